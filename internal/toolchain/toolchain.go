@@ -1,0 +1,240 @@
+// Package toolchain finds and runs compilers, assemblers and qemu. It is the
+// only place that knows their names and the Debian packages that hold them.
+//
+// Finding a tool gives a [Command]:
+//
+//	cc, err := toolchain.For("aarch64-linux-gnu").CC()
+//	if err != nil {
+//		return err // names the package to install
+//	}
+//	asm, err := cc.With("-S", "-o", "-", "f.c").Output(ctx)
+package toolchain
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Format is a kind of object file.
+type Format string
+
+// The object file formats.
+const (
+	ELF   Format = "elf"
+	COFF  Format = "coff"
+	MachO Format = "macho"
+)
+
+// A Toolchain finds the tools of one target.
+type Toolchain struct {
+	// Target is the target's canonical name.
+	Target string
+	// Format is the format of the target's object files. It is empty for an unknown target.
+	Format Format
+
+	gnu        string   // prefix of GCC and binutils, if the target has them
+	gccPackage string   // where that is not "gcc-" + gnu
+	clang      []string // Clang's triple and flags, if it has this target
+	linux      string   // the Linux target with the same CPU
+	goarch     string
+	qemu       string
+	nasm       string // NASM's name for the object format
+}
+
+var toolchains = []Toolchain{
+	{Target: "x86_64-linux-gnu", Format: ELF, gnu: "x86_64-linux-gnu", clang: []string{"x86_64-linux-gnu"}, goarch: "amd64", qemu: "qemu-x86_64", nasm: "elf64"},
+	{Target: "x86_64-apple-darwin", Format: MachO, clang: []string{"x86_64-apple-macos11"}, linux: "x86_64-linux-gnu", nasm: "macho64"},
+	{Target: "x86_64-windows-msvc", Format: COFF, clang: []string{"x86_64-pc-windows-msvc"}, linux: "x86_64-linux-gnu", nasm: "win64"},
+	{Target: "x86_64-windows-gnu", Format: COFF, gnu: "x86_64-w64-mingw32", gccPackage: "gcc-mingw-w64-x86-64-win32", clang: []string{"x86_64-w64-mingw32"}, linux: "x86_64-linux-gnu", nasm: "win64"},
+	{Target: "i686-linux-gnu", Format: ELF, gnu: "i686-linux-gnu", clang: []string{"i686-linux-gnu"}, goarch: "386", qemu: "qemu-i386", nasm: "elf32"},
+	{Target: "i686-windows-msvc", Format: COFF, clang: []string{"i686-pc-windows-msvc"}, linux: "i686-linux-gnu", nasm: "win32"},
+	{Target: "i686-windows-gnu", Format: COFF, gnu: "i686-w64-mingw32", gccPackage: "gcc-mingw-w64-i686-win32", clang: []string{"i686-w64-mingw32"}, linux: "i686-linux-gnu", nasm: "win32"},
+	{Target: "powerpc-linux-gnu", Format: ELF, gnu: "powerpc-linux-gnu", clang: []string{"powerpc-linux-gnu"}, qemu: "qemu-ppc"},
+	{Target: "epiphany-elf", Format: ELF, gnu: epiphany},
+	{Target: "aarch64-linux-gnu", Format: ELF, gnu: "aarch64-linux-gnu", clang: []string{"aarch64-linux-gnu"}, goarch: "arm64", qemu: "qemu-aarch64"},
+	{Target: "aarch64-apple-darwin", Format: MachO, clang: []string{"arm64-apple-macos11"}, linux: "aarch64-linux-gnu"},
+	{Target: "aarch64-windows-msvc", Format: COFF, clang: []string{"aarch64-pc-windows-msvc"}, linux: "aarch64-linux-gnu"},
+	{Target: "arm-linux-gnueabihf", Format: ELF, gnu: "arm-linux-gnueabihf", clang: []string{"armv7-linux-gnueabihf"}, goarch: "arm", qemu: "qemu-arm"},
+	{Target: "riscv64-linux-gnu", Format: ELF, gnu: "riscv64-linux-gnu", clang: []string{"riscv64-linux-gnu", "-march=rv64gc"}, goarch: "riscv64", qemu: "qemu-riscv64"},
+	{Target: "powerpc64le-linux-gnu", Format: ELF, gnu: "powerpc64le-linux-gnu", clang: []string{"powerpc64le-linux-gnu"}, goarch: "ppc64le", qemu: "qemu-ppc64le"},
+}
+
+const (
+	epiphany    = "epiphany-elf"
+	llvmVersion = "22"
+)
+
+// For returns the toolchain of the target with this canonical name.
+// The toolchain of an unknown target finds no tools.
+func For(target string) Toolchain {
+	for _, t := range toolchains {
+		if t.Target == target {
+			return t
+		}
+	}
+	return Toolchain{Target: target}
+}
+
+// HasGCC reports whether there is a GCC for the target, installed or not.
+func (t Toolchain) HasGCC() bool { return t.gnu != "" }
+
+// HasClang reports whether Clang supports the target, installed or not.
+func (t Toolchain) HasClang() bool { return t.clang != nil }
+
+// CC returns the target's reference compiler: GCC where there is one, otherwise Clang.
+func (t Toolchain) CC() (Command, error) {
+	if t.HasGCC() {
+		return t.GCC()
+	}
+	return t.Clang()
+}
+
+// GCC returns the target's GCC.
+func (t Toolchain) GCC() (Command, error) {
+	if !t.HasGCC() {
+		return nil, fmt.Errorf("there is no GCC for %s", t.Target)
+	}
+	pkg := t.gccPackage
+	if pkg == "" {
+		pkg = "gcc-" + debianName(t.gnu)
+	}
+	return t.gnuTool("gcc", pkg)
+}
+
+// Clang returns Clang with the flags that select the target.
+func (t Toolchain) Clang() (Command, error) {
+	if !t.HasClang() {
+		return nil, fmt.Errorf("there is no Clang for %s", t.Target)
+	}
+	clang, err := LLVM("clang")
+	if err != nil {
+		return nil, err
+	}
+	return clang.With(t.ClangFlags()...), nil
+}
+
+// ClangFlags returns the flags that make any Clang compile for the target.
+func (t Toolchain) ClangFlags() []string {
+	if !t.HasClang() {
+		return nil
+	}
+	return append([]string{"--target=" + t.clang[0]}, t.clang[1:]...)
+}
+
+// Assembler returns a command that assembles GNU syntax, given "FILE.s -o FILE.o".
+func (t Toolchain) Assembler() (Command, error) {
+	if t.HasGCC() {
+		return t.Binutil("as")
+	}
+	clang, err := t.Clang()
+	if err != nil {
+		return nil, err
+	}
+	return clang.With("-c", "-x", "assembler"), nil
+}
+
+// NASM returns NASM with the flag that selects the target's object format.
+func (t Toolchain) NASM() (Command, error) {
+	if t.nasm == "" {
+		return nil, fmt.Errorf("NASM assembles only for x86, not for %s", t.Target)
+	}
+	nasm, err := Find("nasm")
+	if err != nil {
+		return nil, err
+	}
+	return nasm.With("-f", t.nasm), nil
+}
+
+// Binutil returns the target's "nm", "objdump", "ar", "ld" or the like. Where
+// the target has no GNU binutils it returns the LLVM tool of that name.
+func (t Toolchain) Binutil(name string) (Command, error) {
+	if !t.HasGCC() {
+		return LLVM("llvm-" + name)
+	}
+	if mingw, ok := strings.CutPrefix(t.gccPackage, "gcc-"); ok {
+		return t.gnuTool(name, "binutils-"+strings.TrimSuffix(mingw, "-win32"))
+	}
+	return t.gnuTool(name, "binutils-"+debianName(t.gnu))
+}
+
+func (t Toolchain) gnuTool(name, pkg string) (Command, error) {
+	prefixed := t.gnu + "-" + name
+	switch {
+	case t.gnu == epiphany:
+		return first(&MissingError{Tool: prefixed, Advice: "build it with tools/build-epiphany-toolchain and add it to PATH"}, prefixed)
+	case t.isHost():
+		pkg, _, _ = strings.Cut(pkg, "-")
+		return first(&MissingError{Tool: name, Package: pkg}, name, prefixed)
+	}
+	return first(&MissingError{Tool: prefixed, Package: pkg}, prefixed)
+}
+
+func debianName(triple string) string { return strings.ReplaceAll(triple, "_", "-") }
+
+func (t Toolchain) isHost() bool {
+	return runtime.GOOS == "linux" && t.goarch == runtime.GOARCH
+}
+
+// Linux returns the toolchain of the Linux target with the same CPU, on which
+// Windows and Apple code can be run as bytes. For other targets it returns t.
+func (t Toolchain) Linux() Toolchain {
+	if t.linux == "" {
+		return t
+	}
+	return For(t.linux)
+}
+
+// Native reports whether this machine runs the target's executables itself.
+func (t Toolchain) Native() bool {
+	return t.isHost() || runtime.GOOS == "linux" && runtime.GOARCH == "amd64" && t.goarch == "386"
+}
+
+// Sysroot returns the directory that holds the target's dynamic loader and C
+// library under lib/. It is empty when they are the host's own.
+func (t Toolchain) Sysroot() string {
+	if t.qemu == "" || t.isHost() {
+		return ""
+	}
+	return "/usr/" + t.gnu
+}
+
+// QEMU returns qemu-user for the target, told where the target's libraries are.
+func (t Toolchain) QEMU() (Command, error) {
+	if runtime.GOOS != "linux" {
+		return nil, ErrNeedsLinux
+	}
+	if t.qemu == "" {
+		return nil, fmt.Errorf("qemu-user does not run %s programs", t.Target)
+	}
+	qemu, err := first(&MissingError{Tool: t.qemu, Package: "qemu-user"}, t.qemu, t.qemu+"-static")
+	if err != nil || t.Sysroot() == "" {
+		return qemu, err
+	}
+	return qemu.With("-L", t.Sysroot()), nil
+}
+
+// Runner returns the command that runs one of the target's executables,
+// natively or under qemu-user. Add the program's arguments with [Command.With].
+func (t Toolchain) Runner(executable string) (Command, error) {
+	executable, err := filepath.Abs(executable)
+	if err != nil {
+		return nil, err
+	}
+	if !t.Native() {
+		qemu, err := t.QEMU()
+		if err != nil {
+			return nil, err
+		}
+		return qemu.With(executable), nil
+	}
+	// An i386 program runs on an x86-64 kernel, but a cross compiler's C
+	// library is not where the program says that its loader is.
+	loader := interpreter(executable)
+	if _, err := os.Stat(loader); loader == "" || err == nil {
+		return Command{executable}, nil
+	}
+	return Command{t.Sysroot() + loader, "--library-path", t.Sysroot() + "/lib", executable}, nil
+}
