@@ -1,0 +1,85 @@
+// Package machine is one interface to a stopped program, whether it runs under
+// ptrace, behind qemu's GDB stub or in the Epiphany simulator.
+package machine
+
+// Machine controls a program. One of its threads is current, and stopped;
+// Registers, Floats, Step and Continue concern that thread. The others may be
+// running. Apart from Kill, the methods must be called from the goroutine that
+// started the machine.
+type Machine interface {
+	Arch() *Arch
+
+	// Entry returns the address at which the executable's entry point was
+	// loaded, which gives the offset of a position-independent program.
+	Entry() uint64
+
+	// Registers reads the PC and the registers of at most one word.
+	Registers(*Registers) error
+
+	// Floats reads the floating-point and vector registers.
+	Floats(*Floats) error
+
+	// Read fills buf from memory. Breakpoints are invisible to it.
+	Read(address uint64, buf []byte) error
+
+	// SetBreakpoint and ClearBreakpoint apply to all threads. Setting one
+	// twice, or clearing one that is not set, does nothing.
+	SetBreakpoint(address uint64) error
+	ClearBreakpoint(address uint64) error
+
+	// Step resumes the current thread for one instruction, and Continue until
+	// a breakpoint. Both pass over a breakpoint at the PC, unless they have the
+	// signal of a Signaled stop to deliver. Both return the next stop of any
+	// thread, which becomes the current one.
+	Step() (Stop, error)
+	Continue() (Stop, error)
+
+	// Kill ends the program, so that a Step or Continue in progress returns.
+	// Any goroutine may call it.
+	Kill()
+
+	// Close kills the program and all that it started, and frees the machine.
+	Close() error
+}
+
+// Registers holds the registers of at most one word.
+type Registers struct {
+	PC   uint64
+	Word [MaxWords]uint64 // indexed like Arch.Words
+}
+
+// MaxWords is the most word registers that any CPU has: Epiphany's 64 and STATUS.
+const MaxWords = 65
+
+// Floats holds the floating-point and vector registers, each as it would be
+// stored in memory.
+type Floats struct {
+	Vector   [32][16]byte // indexed like Arch.Vectors; the first Arch.VectorSize bytes count
+	X87      [8][10]byte  // st0 first
+	X87Depth int          // how many x87 registers are in use: all 8 after an MMX instruction
+}
+
+// Stop says why a thread stopped.
+type Stop struct {
+	Kind   StopKind
+	Thread int    // distinguishes the threads; 0 is the first
+	Status int    // of Exited
+	Signal string // of Signaled and Killed: "SIGSEGV"
+	Detail string // of Signaled, if the machine knows more: "address 0x0 is not mapped"
+}
+
+// StopKind is a reason to stop.
+type StopKind uint8
+
+// The kinds of stop.
+const (
+	Stepped    StopKind = iota // one instruction ran
+	Breakpoint                 // the instruction at the PC has not yet run
+	Signaled                   // a signal is about to be delivered; a faulting instruction has not run
+	Exited                     // the program ended by itself
+	Killed                     // the program was ended by a signal
+	Replaced                   // the program called exec, and is followed no further
+)
+
+// Over reports whether the program has ended.
+func (s Stop) Over() bool { return s.Kind >= Exited }
