@@ -1,0 +1,101 @@
+// Callframe says where everything is during a call: which register or stack
+// slot holds each byte of each argument, on each machine, and why.
+//
+// Each verb is one file here that holds its flags and nothing else.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// verbs lists the commands in the order that help shows them.
+func verbs() []*cobra.Command {
+	return []*cobra.Command{
+		// newExplainCommand(),
+
+		// newFrameCommand(),
+
+		// newEmitCommand(),
+
+		// newRunCommand(),
+
+		// newTraceCommand(),
+
+		// newCheckCommand(),
+
+		// newVerifyCommand(),
+
+		// newSymbolCommand(),
+
+		// newServeCommand(),
+
+		// newTargetsCommand(),
+	}
+}
+
+func main() {
+	cobra.EnableCommandSorting = false
+	cmd, err := newRootCommand().ExecuteContextC(context.Background())
+	os.Exit(exitStatus(cmd, err))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "callframe",
+		Short: "Calling conventions and stack frames: where every byte goes, and why",
+		Long: `callframe says where everything is during a call: which register or stack slot
+holds each byte of each argument, on each machine, and why. From the same model
+it draws frames, writes assembly, and checks compilers and running programs.
+
+Exit status: 0 for success, 1 for a finding, 2 for bad usage, bad input or a
+missing tool.`,
+		Example: `  callframe explain 'double ldexp(double x, int exp);'
+  callframe explain -t all 'struct P { double x; long n; }; void f(struct P);'
+  callframe targets`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("callframe {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.AddCommand(verbs()...)
+	return root
+}
+
+// version is the module version that the go command stamped into the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// exitStatus reports err on standard error and chooses the status for it.
+func exitStatus(cmd *cobra.Command, err error) int {
+	var (
+		usage usageError
+		found findingError
+	)
+	switch {
+	case err == nil:
+		return statusOK
+	case errors.Is(err, errFinding):
+		return statusFinding
+	case errors.Is(err, context.Canceled):
+		return statusInterrupted
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "callframe: %v\n", err)
+	switch {
+	case errors.As(err, &found):
+		return statusFinding
+	case errors.As(err, &usage):
+		fmt.Fprintf(cmd.ErrOrStderr(), "Run '%s --help' for usage and examples.\n", cmd.CommandPath())
+	}
+	return statusError
+}

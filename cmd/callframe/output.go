@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+// outputFlags are --format and -o.
+type outputFlags struct {
+	format string
+	path   string
+}
+
+// addOutputFlags gives cmd -o and --format, whose default is the first of formats.
+func addOutputFlags(cmd *cobra.Command, formats ...string) *outputFlags {
+	out := &outputFlags{format: formats[0]}
+	addChoiceFlag(cmd, &out.format, "format", "output format", formats...)
+	cmd.Flags().StringVarP(&out.path, "output", "o", "", "write the result to `FILE`")
+	return out
+}
+
+// write calls render with the buffered destination and the style that suits it.
+// It truncates the file of -o, so call it only once the input is known to be good.
+func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.Style) error) (err error) {
+	destination := cmd.OutOrStdout()
+	if o.path != "" && o.path != "-" {
+		file, createErr := os.Create(o.path)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() {
+			if closeErr := file.Close(); closeErr != nil {
+				err = closeErr
+			}
+		}()
+		destination = file
+	}
+	buffered := bufio.NewWriter(destination)
+	err = render(buffered, styleFor(destination))
+	if flushErr := buffered.Flush(); flushErr != nil {
+		return flushErr
+	}
+	return err
+}
+
+// writeJSON writes document, a struct, with "schema": 1 as its first key.
+func (o *outputFlags) writeJSON(cmd *cobra.Command, document any) error {
+	return o.write(cmd, func(w io.Writer, _ report.Style) error { return report.WriteJSON(w, document) })
+}
+
+// styleFor colours a terminal, unless its user has asked for no colour.
+func styleFor(w io.Writer) report.Style {
+	wanted := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return report.Style{Color: wanted && isTerminal(w) && enableColor(w.(*os.File))}
+}
+
+// isTerminal reports whether a reader or writer is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// addChoiceFlag adds a flag that takes one of choices, and completes them.
+// What value holds now is the default.
+func addChoiceFlag(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
+	usage = fmt.Sprintf("%s: %s", usage, report.List(choices, "or"))
+	cmd.Flags().Var(choice{value, choices}, name, usage)
+	completeFlag(cmd, name, func() []string { return choices })
+}
+
+// completeFlag tells the shell which words may follow a flag.
+func completeFlag(cmd *cobra.Command, name string, words func() []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name,
+		func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return words(), cobra.ShellCompDirectiveNoFileComp
+		}))
+}
+
+// A choice is a flag's value that must be one of a list.
+type choice struct {
+	value   *string
+	choices []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "NAME" }
+
+func (c choice) Set(text string) error {
+	text = strings.ToLower(text)
+	if !slices.Contains(c.choices, text) {
+		return errors.New("choose " + report.List(c.choices, "or"))
+	}
+	*c.value = text
+	return nil
+}
