@@ -1,0 +1,246 @@
+package ctype
+
+import (
+	"fmt"
+	"sync/atomic"
+)
+
+// A Layout is where a [Model] puts the members of a struct or union. It is shared, and must not be changed.
+type Layout struct {
+	Size, Align int64
+	// RequiredAlign is the alignment that attributes ask for, on the record or
+	// at any depth inside it, or 0. Microsoft's layout never packs below it.
+	RequiredAlign int64
+	Union         bool
+	// Members has an entry for each of the record's fields, in order.
+	Members []Member
+
+	derived atomic.Pointer[derivedValue]
+}
+
+// A Member is a field in its place.
+type Member struct {
+	Field
+	// Offset and Size give the bytes that the member touches.
+	Offset, Size int64
+	// Bit is how many bits of the byte at Offset come before a bit-field. They are
+	// the least significant on a little-endian target, and the most on a big-endian one.
+	Bit int
+	// Alignment is what the member was given, after packing and attributes.
+	Alignment int64
+}
+
+type cachedLayout struct {
+	model  *Model
+	layout *Layout
+	err    error
+	next   *cachedLayout
+}
+
+// Layout lays out a struct or union. Each is laid out once for a model, so a
+// type costs no more than its text however often it is nested in itself.
+func (m *Model) Layout(t *Type) (*Layout, error) {
+	if t.record == nil {
+		return nil, fmt.Errorf("%s is not a struct or union", t)
+	}
+	for c := t.record.layouts.Load(); c != nil; c = c.next {
+		if c.model == m {
+			return c.layout, c.err
+		}
+	}
+	b := t.record.body.Load()
+	if b == nil {
+		return nil, incomplete(t)
+	}
+	c := &cachedLayout{model: m}
+	c.layout, c.err = m.layOut(t, b)
+	for {
+		if c.next = t.record.layouts.Load(); t.record.layouts.CompareAndSwap(c.next, c) {
+			return c.layout, c.err
+		}
+	}
+}
+
+type derivedValue struct {
+	value any
+	next  *derivedValue
+}
+
+// Derive returns compute(m, l), and remembers it with the layout, one value for
+// each type T. Package abi uses it to classify a struct only once. m must be the model that made l.
+func Derive[T any](m *Model, l *Layout, compute func(*Model, *Layout) T) *T {
+	for d := l.derived.Load(); d != nil; d = d.next {
+		if value, ok := d.value.(*T); ok {
+			return value
+		}
+	}
+	value := new(T)
+	*value = compute(m, l)
+	d := &derivedValue{value: value}
+	for {
+		if d.next = l.derived.Load(); l.derived.CompareAndSwap(d.next, d) {
+			return value
+		}
+	}
+}
+
+// A builder places the fields of one record in turn. It counts in bits.
+type builder struct {
+	*Record
+	model  *Model
+	layout *Layout
+	// next is the first free bit of a struct, and end the end of the member that ends last.
+	next, end int64
+	// unit is the size of the open Microsoft storage unit, or 0; free is its unused part, which lies before next.
+	unit, free int64
+}
+
+// A measured field has its type's size and alignment, in bytes.
+type measured struct {
+	*Field
+	size, align int64
+}
+
+func (m *Model) layOut(t *Type, b *body) (*Layout, error) {
+	switch {
+	case b.err != nil:
+		return nil, b.err
+	case b.depth > MaxNesting:
+		return nil, errTooDeep
+	}
+	layout := &Layout{Align: 1, RequiredAlign: b.Align, Union: t.kind == KindUnion, Members: make([]Member, 0, len(b.Fields))}
+	lb := builder{Record: &b.Record, model: m, layout: layout}
+	place := lb.placeSystemV
+	switch {
+	case m.Records == MicrosoftRecords:
+		place = lb.placeMicrosoft
+	case !b.MSStruct && (m.Records != MinGWRecords || b.GCCStruct):
+	case m.Clang:
+		place = lb.placeClangMSStruct
+	default:
+		place = lb.placeGCCMSStruct
+	}
+	for i := range b.Fields {
+		f := measured{Field: &b.Fields[i]}
+		var err error
+		if f.size, f.align, err = m.Measure(f.Type); err != nil {
+			return nil, err
+		}
+		if err := f.checkWidth(); err != nil {
+			return nil, err
+		}
+		if layout.Union {
+			lb.next = 0
+		}
+		if !f.BitField {
+			layout.RequiredAlign = max(layout.RequiredAlign, m.requiredAlign(f))
+		}
+		place(f)
+		if lb.end = max(lb.end, lb.next); lb.end/8 > m.maxSize() {
+			return nil, m.tooLarge(t)
+		}
+	}
+	lb.finish()
+	return layout, nil
+}
+
+func (f measured) checkWidth() error {
+	switch {
+	case !f.BitField:
+	case !f.Type.kind.IsInteger():
+		return fmt.Errorf("bit-field %s has type %s, which is not an integer", f.Name, f.Type)
+	case f.Bits < 0 || int64(f.Bits) > 8*f.size || f.Type.kind == KindBool && f.Bits > 1:
+		return fmt.Errorf("bit-field %s has %d bits, which %s cannot hold", f.Name, f.Bits, f.Type)
+	}
+	return nil
+}
+
+// requiredAlign returns the alignment that attributes on or inside the field ask for, or 0.
+func (m *Model) requiredAlign(f measured) int64 {
+	required := f.Align
+	for t := f.Type; ; t = t.elem {
+		if t.align != 0 || t.record != nil && t.Record().Align != 0 {
+			required = max(required, f.align)
+		}
+		if t.record != nil {
+			inner, _ := m.Layout(t) // measured already
+			required = max(required, inner.RequiredAlign)
+		}
+		if t.kind != KindArray {
+			return required
+		}
+	}
+}
+
+func (b *builder) finish() {
+	l := b.layout
+	l.Align = max(l.Align, b.Align)
+	if b.model.Records == EpiphanyRecords && !b.Packed {
+		l.Align = max(l.Align, b.capped(epiphanyRecordAlign(b.end)))
+	}
+	l.Size = alignUp(alignUp(b.end, 8)/8, l.Align)
+	if l.Size == 0 && b.model.Records == MicrosoftRecords {
+		l.Size = 4
+		if l.RequiredAlign >= 4 {
+			l.Size = l.Align
+		}
+	}
+}
+
+// epiphanyRecordAlign lets most structs be copied with word or double-word accesses.
+func epiphanyRecordAlign(endBit int64) int64 {
+	switch {
+	case endBit > 32:
+		return 8
+	case endBit == 32:
+		return 4
+	}
+	return 1
+}
+
+// capped applies #pragma pack to an alignment.
+func (b *builder) capped(align int64) int64 {
+	if b.Pack != 0 {
+		return min(align, b.Pack)
+	}
+	return align
+}
+
+func (b *builder) isPacked(f measured) bool { return b.Packed || f.Packed }
+
+// alignNext moves to a multiple of align bytes.
+func (b *builder) alignNext(align int64) { b.next = alignUp(b.next, 8*align) }
+
+// alignRecord makes the whole record at least this aligned.
+func (b *builder) alignRecord(align int64) { b.layout.Align = max(b.layout.Align, align) }
+
+// put records that f starts at this bit.
+func (b *builder) put(f measured, bit, align int64) {
+	member := Member{Field: *f.Field, Offset: bit / 8, Size: f.size, Alignment: align}
+	if f.BitField {
+		member.Bit, member.Size = int(bit%8), 0
+		if f.Bits > 0 {
+			member.Size = int64(member.Bit+f.Bits+7) / 8
+		}
+	}
+	b.layout.Members = append(b.layout.Members, member)
+}
+
+// putWhole places a member that is not a bit-field.
+func (b *builder) putWhole(f measured, align int64) {
+	b.unit, b.free = 0, 0
+	b.alignNext(align)
+	b.alignRecord(align)
+	b.put(f, b.next, align)
+	b.next += 8 * f.size
+}
+
+// gnuAlign returns the alignment that GCC gives a member: packing removes the
+// type's, an attribute adds its own, and #pragma pack caps both.
+func (b *builder) gnuAlign(f measured) int64 {
+	align := f.align
+	if b.isPacked(f) {
+		align = 1
+	}
+	return b.capped(max(align, f.Align))
+}

@@ -1,0 +1,120 @@
+package ctype
+
+// In Microsoft's layout a bit-field opens a storage unit as large as its type,
+// and later ones share it only if their types have that size. The ms_struct
+// attributes of GCC and Clang imitate this, but the three treat packing, unions
+// and zero widths each in a way of its own.
+
+// shareUnit puts f in the open unit, if it may go there.
+func (b *builder) shareUnit(f measured, align int64) bool {
+	if b.layout.Union || f.Bits == 0 || b.unit != f.size || int64(f.Bits) > b.free {
+		return false
+	}
+	b.put(f, b.next-b.free, align)
+	b.free -= int64(f.Bits)
+	return true
+}
+
+// openUnit starts a unit for f at the next free bit. A zero width only closes the open one.
+func (b *builder) openUnit(f measured, align int64) {
+	b.put(f, b.next, align)
+	b.unit, b.free = 0, 0
+	if f.Bits > 0 {
+		b.unit, b.free = f.size, 8*f.size-int64(f.Bits)
+		b.next += 8 * f.size
+	}
+}
+
+func (b *builder) placeMicrosoft(f measured) {
+	align := b.naturalAlign(f)
+	if b.isPacked(f) {
+		align = 1
+	} else if b.Pack <= b.model.PointerSize {
+		align = b.capped(align)
+	}
+	align = max(align, b.model.requiredAlign(f))
+	switch {
+	case !f.BitField:
+		b.putWhole(f, align)
+	case f.Bits == 0 && b.unit == 0: // means nothing after an ordinary member
+		b.put(f, b.next, 1)
+	case b.layout.Union: // takes room, but does not align the union
+		b.openUnit(f, 1)
+		b.next = 8 * f.size
+	case !b.shareUnit(f, align):
+		b.alignNext(align)
+		b.alignRecord(align)
+		b.openUnit(f, align)
+	}
+}
+
+// naturalAlign returns the alignment of f's type without that of its typedef.
+func (b *builder) naturalAlign(f measured) int64 {
+	if f.Type.align == 0 {
+		return f.align
+	}
+	return b.model.Align(f.Type.Aligned(0))
+}
+
+func (b *builder) placeGCCMSStruct(f measured) {
+	f.align = b.msStructAlign(f)
+	align := b.gnuAlign(f)
+	if !f.BitField {
+		b.putWhole(f, align)
+		return
+	}
+	afterBits := b.unit != 0
+	if f.Bits == 0 && afterBits || f.Bits > 0 && !b.isPacked(f) {
+		b.alignRecord(b.capped(max(f.align, f.Align)))
+	}
+	switch {
+	case b.layout.Union:
+		b.put(f, 0, align)
+		b.next = int64(f.Bits)
+	case b.shareUnit(f, align):
+	default:
+		b.alignDeclared(f)
+		// A unit that follows one of its own size starts where that ends.
+		if b.unit != f.size && (f.Bits > 0 || afterBits) {
+			b.alignNext(align)
+		}
+		b.openUnit(f, align)
+	}
+}
+
+func (b *builder) placeClangMSStruct(f measured) {
+	if !f.BitField {
+		f.align = b.msStructAlign(f)
+		b.putWhole(f, b.gnuAlign(f))
+		return
+	}
+	align := max(f.size, f.Align) // the packed attribute does not reach bit-fields
+	switch {
+	case b.layout.Union:
+		b.put(f, 0, 1)
+		if b.next = 8; f.Bits > 0 {
+			b.next = 8 * f.size
+		}
+		return
+	case f.Bits > 0:
+		align = b.capped(align)
+	case b.unit == 0:
+		align = max(1, f.Align)
+	case b.unit == f.size:
+		b.next -= b.free
+	}
+	b.alignRecord(align)
+	if !b.shareUnit(f, align) {
+		b.alignNext(align)
+		b.openUnit(f, align)
+	}
+}
+
+// msStructAlign aligns 8-byte scalars to 8 even on i386 Linux.
+func (b *builder) msStructAlign(f measured) int64 {
+	t := f.Type.innermost()
+	if (t.kind.IsInteger() || t.kind.IsFloat()) && b.model.Size(t) == 8 && (t.align == 0 || b.model.Clang) {
+		return max(f.align, 8)
+	}
+	return f.align
+}

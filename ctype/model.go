@@ -1,0 +1,258 @@
+package ctype
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Limits on the types that a [Model] lays out.
+const (
+	// MaxSize is the size in bytes of the largest type. A 32-bit model stops at 2 GiB.
+	MaxSize = 1 << 48
+	// MaxNesting is how deep structs, unions and arrays may lie inside one another.
+	MaxNesting = 1000
+)
+
+// A Model is a data model: what one compiler for one target makes of each type.
+// It must not be changed or copied after its first use.
+type Model struct {
+	// Name is the target's, for messages.
+	Name      string
+	BigEndian bool
+	// CharSigned says whether plain char is signed.
+	CharSigned bool
+
+	PointerSize, LongSize int64
+	// Align64 is the alignment of long long and double.
+	Align64 int64
+
+	LongDouble                      FloatFormat
+	LongDoubleSize, LongDoubleAlign int64
+
+	HasInt128, HasFloat16, HasFloat128 bool
+
+	// MaxAlign is what the aligned attribute means without a number.
+	MaxAlign int64
+	// MaxVectorAlign caps a vector's alignment, which is otherwise its size. 0 is no cap.
+	MaxVectorAlign int64
+
+	// Records chooses the rules that lay out structs and unions.
+	Records RecordRules
+	// Clang says that the compiler is Clang, whose ms_struct layout is not quite GCC's.
+	Clang bool
+
+	// The types that the standard typedefs stand for.
+	SizeT, PtrDiffT, WCharT, WIntT, Int64T, VaList *Type
+}
+
+// A FloatFormat is a representation of long double.
+type FloatFormat uint8
+
+// The formats of long double.
+const (
+	Binary64     FloatFormat = iota // the same as double
+	X87                             // 10 bytes of value, then padding
+	Binary128                       // IEEE quadruple precision
+	DoubleDouble                    // IBM's sum of two doubles
+)
+
+// RecordRules names a way of laying out structs and unions.
+type RecordRules uint8
+
+// The ways of laying out structs and unions.
+const (
+	// SystemVRecords lets bit-fields of any types share bytes.
+	SystemVRecords RecordRules = iota
+	// ArmRecords is SystemVRecords, but unnamed bit-fields align their struct too.
+	ArmRecords
+	// EpiphanyRecords is SystemVRecords, but most structs are aligned to 4 or 8.
+	EpiphanyRecords
+	// MinGWRecords gives every struct the ms_struct attribute.
+	MinGWRecords
+	// MicrosoftRecords is Microsoft's layout, where packing never lowers a declared alignment.
+	MicrosoftRecords
+)
+
+// Size returns t's size in bytes, or 0 if [Model.Measure] would fail.
+func (m *Model) Size(t *Type) int64 {
+	size, _, _ := m.Measure(t)
+	return size
+}
+
+// Align returns t's alignment in bytes, or 0 if [Model.Measure] would fail.
+func (m *Model) Align(t *Type) int64 {
+	_, align, _ := m.Measure(t)
+	return align
+}
+
+// Measure returns t's size and alignment in bytes. It fails for void, functions,
+// incomplete and opaque types, types that the target lacks, and types past the limits.
+func (m *Model) Measure(t *Type) (size, align int64, err error) {
+	switch t.kind {
+	case KindBool, KindChar, KindSChar, KindUChar:
+		size, align = 1, 1
+	case KindShort, KindUShort:
+		size, align = 2, 2
+	case KindInt, KindUInt, KindFloat:
+		size, align = 4, 4
+	case KindLong, KindULong:
+		size, align = m.LongSize, m.LongSize
+	case KindPointer:
+		size, align = m.PointerSize, m.PointerSize
+	case KindLongLong, KindULongLong, KindDouble:
+		size, align = 8, m.Align64
+	default:
+		if size, align, err = m.measureRest(t); err != nil {
+			return 0, 0, err
+		}
+	}
+	if t.quals&Atomic != 0 && t.kind != KindArray {
+		// Compilers pad and align other atomic types each in a way of its own.
+		if size > 8 || !t.kind.IsInteger() && !t.kind.IsFloat() && t.kind != KindPointer {
+			return 0, 0, fmt.Errorf("the layout of %s is not modelled: only scalars of up to 8 bytes may be _Atomic", t)
+		}
+		align = size
+	}
+	if t.align != 0 {
+		align = t.align
+	}
+	return size, align, nil
+}
+
+func (m *Model) measureRest(t *Type) (size, align int64, err error) {
+	switch t.kind {
+	case KindStruct, KindUnion:
+		layout, err := m.Layout(t)
+		if err != nil {
+			return 0, 0, err
+		}
+		return layout.Size, layout.Align, nil
+	case KindLongDouble:
+		return m.LongDoubleSize, m.LongDoubleAlign, nil
+	case KindInt128, KindUInt128:
+		return 16, 16, m.require(m.HasInt128, t)
+	case KindFloat16:
+		return 2, 2, m.require(m.HasFloat16, t)
+	case KindFloat128:
+		return 16, 16, m.require(m.HasFloat128, t)
+	case KindEnum:
+		return m.Measure(t.elem)
+	case KindComplex:
+		if !t.elem.kind.IsFloat() {
+			return 0, 0, fmt.Errorf("%s is not modelled: the parts of a complex type must be floating", t)
+		}
+		size, align, err = m.Measure(t.elem)
+		return 2 * size, align, err
+	case KindArray:
+		return m.measureArray(t)
+	case KindVector:
+		return m.measureVector(t)
+	case KindOpaque:
+		return 0, 0, errors.New(t.reason)
+	}
+	return 0, 0, fmt.Errorf("%s has no size", t)
+}
+
+func (m *Model) require(has bool, t *Type) error {
+	if has {
+		return nil
+	}
+	return fmt.Errorf("%s has no type %s", m.Name, t.kind)
+}
+
+func (m *Model) measureArray(t *Type) (size, align int64, err error) {
+	if t.depth > MaxNesting {
+		return 0, 0, errTooDeep
+	}
+	size, align, err = m.Measure(t.elem)
+	switch {
+	case err != nil || t.length == Flexible:
+		return 0, align, err
+	case t.length < 0:
+		return 0, 0, fmt.Errorf("%s has a negative length", t)
+	case size > 0 && t.length > m.maxSize()/size:
+		return 0, 0, m.tooLarge(t)
+	}
+	return size * t.length, align, nil
+}
+
+func (m *Model) measureVector(t *Type) (size, align int64, err error) {
+	if k := t.elem.kind; !k.IsInteger() && !k.IsFloat() || k == KindBool || k == KindLongDouble {
+		return 0, 0, fmt.Errorf("a vector of %s is not modelled", t.elem)
+	}
+	if t.length <= 0 || t.length&(t.length-1) != 0 || t.length > 1<<16 {
+		return 0, 0, fmt.Errorf("a vector's length must be a power of two up to 65536, not %d", t.length)
+	}
+	size, _, err = m.Measure(t.elem)
+	size *= t.length
+	if m.MaxVectorAlign != 0 {
+		return size, min(size, m.MaxVectorAlign), err
+	}
+	return size, size, err
+}
+
+var errTooDeep = fmt.Errorf("a type is nested more than %d deep", MaxNesting)
+
+func (m *Model) maxSize() int64 {
+	if m.PointerSize == 4 {
+		return math.MaxInt32
+	}
+	return MaxSize
+}
+
+func (m *Model) tooLarge(t *Type) error {
+	return fmt.Errorf("%s is too large: the limit on %s is %d bytes", t, m.Name, m.maxSize())
+}
+
+// Signed reports whether t is a signed integer type, or an enum stored as one.
+func (m *Model) Signed(t *Type) bool {
+	switch t.kind {
+	case KindChar:
+		return m.CharSigned
+	case KindSChar, KindShort, KindInt, KindLong, KindLongLong, KindInt128:
+		return true
+	case KindEnum:
+		return m.Signed(t.elem)
+	}
+	return false
+}
+
+// EnumBase returns the integer type that stores an enum whose most negative
+// constant is lowest and whose most positive is highest; each is 0 if there is none.
+func (m *Model) EnumBase(lowest int64, highest uint64, packed bool) *Type {
+	if m.Records == MicrosoftRecords {
+		return Int
+	}
+	for _, pair := range [...][2]*Type{{SChar, UChar}, {Short, UShort}, {Int, UInt}, {Long, ULong}} {
+		bits := 8 * m.Size(pair[0])
+		switch {
+		case bits < 32 && !packed:
+		case lowest >= 0 && highest>>bits == 0:
+			return pair[1]
+		case lowest < 0 && lowest>>(bits-1) == -1 && highest>>(bits-1) == 0:
+			return pair[0]
+		}
+	}
+	if lowest < 0 {
+		return LongLong
+	}
+	return ULongLong
+}
+
+// Promote returns the type in which a variadic argument of type t is passed.
+func Promote(t *Type) *Type {
+	kind := t.kind
+	if kind == KindEnum {
+		kind = t.elem.kind
+	}
+	switch {
+	case kind >= KindBool && kind <= KindUShort:
+		return Int
+	case kind == KindFloat:
+		return Double
+	}
+	return t.Decay()
+}
+
+func alignUp(n, align int64) int64 { return (n + align - 1) / align * align }

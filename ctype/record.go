@@ -1,0 +1,106 @@
+package ctype
+
+import (
+	"fmt"
+	"sync/atomic"
+)
+
+// A Field is a member of a struct or union, as declared.
+type Field struct {
+	// Name is empty for an anonymous struct or union and for an unnamed bit-field.
+	Name string
+	Type *Type
+	// BitField says that the member is Bits wide, which may be 0.
+	BitField bool
+	Bits     int
+	// Align is the alignment asked for by _Alignas or the aligned attribute, or 0.
+	Align int64
+	// Packed is the packed attribute on this member alone.
+	Packed bool
+}
+
+// A Record is the body of a struct or union, with its attributes.
+type Record struct {
+	Fields []Field
+	// Packed is the packed attribute.
+	Packed bool
+	// Pack is the N of the #pragma pack(N) in force, or 0.
+	Pack int64
+	// Align is the alignment asked for by the aligned attribute, or 0.
+	Align int64
+	// MSStruct and GCCStruct are the attributes that choose a bit-field layout.
+	MSStruct, GCCStruct bool
+	// Transparent is the transparent_union attribute.
+	Transparent bool
+}
+
+// record is what all the qualified and named versions of a struct or union share.
+type record struct {
+	body    atomic.Pointer[body]
+	layouts atomic.Pointer[cachedLayout]
+}
+
+type body struct {
+	Record
+	depth int32
+	err   error
+}
+
+// StructOf returns a struct with no attributes. The tag may be empty.
+func StructOf(tag string, fields ...Field) *Type {
+	return DeclareStruct(tag).Define(Record{Fields: fields})
+}
+
+// UnionOf returns a union with no attributes. The tag may be empty.
+func UnionOf(tag string, fields ...Field) *Type {
+	return DeclareUnion(tag).Define(Record{Fields: fields})
+}
+
+// DeclareStruct returns an incomplete struct, as "struct tag;" does. [Type.Define] completes it.
+func DeclareStruct(tag string) *Type { return &Type{kind: KindStruct, tag: tag, record: &record{}} }
+
+// DeclareUnion returns an incomplete union, as "union tag;" does. [Type.Define] completes it.
+func DeclareUnion(tag string) *Type { return &Type{kind: KindUnion, tag: tag, record: &record{}} }
+
+// Define gives an incomplete struct or union its body, and returns t. The body
+// also reaches the types already made from t, which is how a struct points to
+// itself. r.Fields must not change afterwards. Define panics if t has a body.
+func (t *Type) Define(r Record) *Type {
+	b := &body{Record: r, depth: 1}
+	for _, f := range r.Fields {
+		b.depth = max(b.depth, f.Type.nesting()+1)
+		// Deciding this now means that no record can come to contain itself.
+		if inner := f.Type.innermost(); inner.record != nil && inner.Record() == nil {
+			b.err = incomplete(inner)
+		}
+	}
+	if t.record == nil || !t.record.body.CompareAndSwap(nil, b) {
+		panic(fmt.Sprintf("ctype: Define of %s, which is not an incomplete struct or union", t))
+	}
+	return t
+}
+
+// Record returns the body of a struct or union, or nil if t is incomplete or
+// of another kind. The caller must not change it. Two complete types are the
+// same struct or union if they have the same *Record.
+func (t *Type) Record() *Record {
+	if t.record == nil {
+		return nil
+	}
+	if b := t.record.body.Load(); b != nil {
+		return &b.Record
+	}
+	return nil
+}
+
+// innermost returns the element type under any number of array dimensions.
+func (t *Type) innermost() *Type {
+	for t.kind == KindArray {
+		t = t.elem
+	}
+	return t
+}
+
+func incomplete(t *Type) error {
+	return fmt.Errorf("%s %s is declared but not defined, so its size is unknown: put its definition first", t.kind, t.tag)
+}

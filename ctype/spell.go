@@ -1,0 +1,133 @@
+package ctype
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// maxSpelled is how many parameters one spelling shows. Types that share their
+// parts can have far more than their source has characters.
+const maxSpelled = 4096
+
+// String returns the type as C spells it in a cast, such as "int (*)(char *)".
+func (t *Type) String() string { return t.Declare("") }
+
+// Declare returns the C declaration of name with type t, without a semicolon.
+// A typedef name or a tag stands for its type, so bodies are not included.
+func (t *Type) Declare(name string) string {
+	s := speller{left: maxSpelled}
+	return s.declare(t, name)
+}
+
+// String returns the qualifiers as C spells them.
+func (q Qualifiers) String() string {
+	var words []string
+	for i, word := range [...]string{"const", "volatile", "restrict", "_Atomic"} {
+		if q&(1<<i) != 0 {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+type speller struct{ left int }
+
+// declare wraps the declarator from the inside out, as C reads it.
+func (s *speller) declare(t *Type, declarator string) string {
+	afterPointer := false
+	for t.name == "" {
+		switch t.kind {
+		case KindPointer:
+			declarator = "*" + join(t.quals.String(), declarator)
+			t, afterPointer = t.elem, true
+		case KindArray:
+			if afterPointer {
+				declarator = "(" + declarator + ")"
+			}
+			length := ""
+			if t.length != Flexible {
+				length = strconv.FormatInt(t.length, 10)
+			}
+			declarator += "[" + length + "]"
+			t, afterPointer = t.elem, false
+		case KindFunction:
+			declarator = join(t.fn.attributes(), declarator)
+			if afterPointer {
+				declarator = "(" + declarator + ")"
+			}
+			declarator += "(" + s.params(t.fn) + ")"
+			t, afterPointer = t.fn.Result, false
+		default:
+			return join(join(t.quals.String(), t.specifier()), declarator)
+		}
+	}
+	return join(join((t.quals&^t.named.quals).String(), t.name), declarator)
+}
+
+func (s *speller) params(f *Func) string {
+	var params []string
+	for _, p := range f.Params {
+		if s.left--; s.left < 0 {
+			params = append(params, "/* and more */")
+			break
+		}
+		params = append(params, s.declare(p.Type, p.Name))
+	}
+	switch {
+	case f.Variadic:
+		params = append(params, "...")
+	case len(params) == 0:
+		return "void"
+	}
+	return strings.Join(params, ", ")
+}
+
+func (t *Type) specifier() string {
+	switch t.kind {
+	case KindStruct, KindUnion, KindEnum:
+		if t.tag == "" {
+			return t.kind.String() + " {...}"
+		}
+		return t.kind.String() + " " + t.tag
+	case KindComplex:
+		return "_Complex " + t.elem.String()
+	case KindVector:
+		return fmt.Sprintf("%s __attribute__((vector_size(%d * sizeof(%[1]s))))", t.elem, t.length)
+	case KindOpaque:
+		return t.tag
+	}
+	return t.kind.String()
+}
+
+// attributes spells the function's convention as people write it.
+func (f *Func) attributes() string {
+	spelling := ""
+	switch name := f.Convention; {
+	case name == "":
+	case name == "win64":
+		spelling = "__attribute__((ms_abi))"
+	case name == "sysv":
+		spelling = "__attribute__((sysv_abi))"
+	case strings.HasPrefix(name, "regparm"):
+		spelling = "__attribute__((regparm(" + name[len("regparm"):] + ")))"
+	case strings.HasSuffix(name, "call") || name == "cdecl" || name == "pascal":
+		spelling = "__" + name
+	default:
+		spelling = "__attribute__((" + name + "))"
+	}
+	if f.Regparm > 0 {
+		spelling = join(spelling, fmt.Sprintf("__attribute__((regparm(%d)))", f.Regparm))
+	}
+	return spelling
+}
+
+func join(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	if b[0] == '[' {
+		return a + b
+	}
+	return a + " " + b
+}
