@@ -2,6 +2,15 @@
 // ptrace, behind qemu's GDB stub or in the Epiphany simulator.
 package machine
 
+import "io"
+
+// Config is what a program is given when it starts.
+type Config struct {
+	Args           []string  // without the program's name
+	Stdin          io.Reader // nil for none
+	Stdout, Stderr io.Writer // nil to discard
+}
+
 // Machine controls a program. One of its threads is current, and stopped;
 // Registers, Floats, Step and Continue concern that thread. The others may be
 // running. Apart from Kill, the methods must be called from the goroutine that
@@ -40,6 +49,14 @@ type Machine interface {
 
 	// Close kills the program and all that it started, and frees the machine.
 	Close() error
+}
+
+// SingleThreaded is a Machine that cannot follow a program once it has a second
+// thread. qemu-user's stub is one: it stops no other thread, and two that stop
+// at once both read its socket. Clear every breakpoint before a thread starts.
+type SingleThreaded interface {
+	Machine
+	OneThread()
 }
 
 // Registers holds the registers of at most one word.

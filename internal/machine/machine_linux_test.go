@@ -1,0 +1,205 @@
+package machine
+
+import (
+	"bufio"
+	"debug/elf"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+// A subject is the test program on one machine.
+type subject struct {
+	Machine
+	t       *testing.T
+	symbols map[string]uint64
+}
+
+func (s *subject) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *subject) breakAt(name string) { s.must(s.SetBreakpoint(s.symbols[name])) }
+
+func (s *subject) expect(resume func() (Stop, error), want Stop) {
+	s.t.Helper()
+	got, err := resume()
+	s.must(err)
+	if got.Detail = ""; got != want {
+		s.t.Fatalf("stopped with %+v, want %+v", got, want)
+	}
+}
+
+func (s *subject) registers() (r Registers) {
+	s.must(s.Registers(&r))
+	return r
+}
+
+func TestMachines(t *testing.T) {
+	for _, tt := range []struct {
+		name, target string
+		cpu          CPU
+		first, float string // where work's arguments arrive; empty for the stack
+	}{
+		{"ptrace", "x86_64-linux-gnu", AMD64, "rdi", "xmm0"},
+		{"ptrace", "i686-linux-gnu", I386, "", ""},
+		{"qemu", "x86_64-linux-gnu", AMD64, "rdi", "xmm0"},
+		{"qemu", "i686-linux-gnu", I386, "", ""},
+		{"qemu", "powerpc-linux-gnu", PowerPC, "r3", "f1"},
+		{"qemu", "aarch64-linux-gnu", ARM64, "x0", "v0"},
+	} {
+		t.Run(tt.name+"/"+tt.target, func(t *testing.T) {
+			t.Setenv("CALLFRAME_MACHINE", tt.name)
+			start := build(t, tt.cpu, toolchain.For(tt.target))
+			t.Run("arguments", func(t *testing.T) { testArguments(start(t, "w", nil), tt.first, tt.float) })
+			t.Run("atomic", func(t *testing.T) { testAtomic(start(t, "a", nil)) })
+			t.Run("signals", func(t *testing.T) { testSignals(start(t, "s", nil)) })
+			t.Run("fork", func(t *testing.T) {
+				s := start(t, "f", nil)
+				s.breakAt("work")
+				for {
+					stop, err := s.Continue()
+					if s.must(err); stop.Over() {
+						if want := (Stop{Kind: Exited, Status: 7}); stop != want {
+							t.Errorf("ended with %+v, want %+v", stop, want)
+						}
+						return
+					}
+				}
+			})
+			t.Run("exec", func(t *testing.T) {
+				s := start(t, "x", nil)
+				s.expect(s.Continue, Stop{Kind: Replaced})
+			})
+			if tt.name == "ptrace" && toolchain.For(tt.target).Native() {
+				t.Run("threads", func(t *testing.T) { testThreads(start(t, "t", nil)) })
+				t.Run("daemon", func(t *testing.T) { testDaemon(t, start) })
+			}
+		})
+	}
+}
+
+type starter func(t *testing.T, argument string, stdout *os.File) *subject
+
+func build(t *testing.T, cpu CPU, tools toolchain.Toolchain) starter {
+	executable := filepath.Join(t.TempDir(), "program")
+	gcc := tooltest.Need(t, tools.GCC)
+	if cpu == ARM64 {
+		gcc = gcc.With("-mno-outline-atomics")
+	}
+	tooltest.Output(t, gcc, "testdata/program.c", "-o", executable)
+	file, err := elf.Open(executable)
+	tooltest.Check(t, err)
+	defer func() { _ = file.Close() }()
+	symbols, err := file.Symbols()
+	tooltest.Check(t, err)
+	return func(t *testing.T, argument string, stdout *os.File) *subject {
+		m, err := Start(cpu, tools, executable, Config{Args: []string{argument}, Stdin: strings.NewReader("A"), Stdout: stdout})
+		tooltest.Check(t, err)
+		t.Cleanup(func() { tooltest.Check(t, m.Close()) })
+		s := &subject{m, t, map[string]uint64{}}
+		for _, symbol := range symbols {
+			s.symbols[symbol.Name] = symbol.Value + m.Entry() - file.Entry
+		}
+		return s
+	}
+}
+
+func testArguments(s *subject, first, float string) {
+	arch := s.Arch()
+	var before, after [4]byte
+	s.must(s.Read(s.symbols["work"], before[:]))
+	s.breakAt("work")
+	s.expect(s.Continue, Stop{Kind: Breakpoint})
+	if s.must(s.Read(s.symbols["work"], after[:])); before != after {
+		s.t.Errorf("the breakpoint shows: % x, was % x", after, before)
+	}
+	r := s.registers()
+	if r.PC != s.symbols["work"] {
+		s.t.Fatalf("pc is %#x, want %#x", r.PC, s.symbols["work"])
+	}
+	var floats Floats
+	if first == "" {
+		if n, err := ReadWord(s, r.Word[arch.SP]+4); n != 'A' {
+			s.t.Errorf("argument 1 is %d (%v), want 65", n, err)
+		}
+		for floats.X87Depth == 0 { // until it has loaded n
+			s.expect(s.Step, Stop{Kind: Stepped})
+			s.must(s.Floats(&floats))
+		}
+		if want := [10]byte{7: 0x82, 8: 0x05, 9: 0x40}; floats.X87[0] != want || floats.X87Depth != 1 {
+			s.t.Errorf("st0 is % x of %d, want % x of 1", floats.X87[0], floats.X87Depth, want)
+		}
+	} else {
+		s.must(s.Floats(&floats))
+		n, x := r.Word[arch.WordIndex(first)], math.Float64frombits(arch.Uint(floats.Vector[arch.VectorIndex(float)][:8]))
+		if n != 'A' || x != 1.5 {
+			s.t.Errorf("the arguments are %d and %v, want 65 and 1.5", n, x)
+		}
+	}
+	s.expect(s.Continue, Stop{Kind: Exited, Status: 66})
+}
+
+func testAtomic(s *subject) {
+	s.breakAt("count")
+	s.expect(s.Continue, Stop{Kind: Breakpoint})
+	for steps := 0; s.registers().PC < s.symbols["main"]; steps++ {
+		if s.expect(s.Step, Stop{Kind: Stepped}); steps > 100 {
+			s.t.Fatal("stepping an atomic addition does not end")
+		}
+	}
+	s.expect(s.Continue, Stop{Kind: Exited, Status: 1})
+}
+
+func testSignals(s *subject) {
+	s.breakAt("handler")
+	s.expect(s.Continue, Stop{Kind: Signaled, Signal: "SIGUSR1"})
+	s.expect(s.Continue, Stop{Kind: Breakpoint})
+	s.expect(s.Continue, Stop{Kind: Signaled, Signal: "SIGSEGV"})
+	s.expect(s.Continue, Stop{Kind: Killed, Signal: "SIGSEGV"})
+}
+
+func testThreads(s *subject) {
+	s.breakAt("work")
+	calls := map[int]int{}
+	for {
+		stop, err := s.Continue()
+		if s.must(err); stop.Over() {
+			break
+		}
+		if stop.Kind == Breakpoint {
+			calls[stop.Thread]++
+		}
+	}
+	for thread := 1; thread <= 4; thread++ {
+		if calls[thread] != 200 {
+			s.t.Errorf("saw %d calls in thread %d, want 200", calls[thread], thread)
+		}
+	}
+}
+
+func testDaemon(t *testing.T, start starter) {
+	r, w, err := os.Pipe()
+	tooltest.Check(t, err)
+	defer func() { _, _ = r.Close(), w.Close() }()
+	s := start(t, "d", w)
+	child := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(r).ReadString('\n')
+		child <- strings.TrimSpace(line)
+		s.Kill()
+	}()
+	s.expect(s.Continue, Stop{Kind: Killed, Signal: "SIGKILL"})
+	s.must(s.Close())
+	if stat, err := os.ReadFile("/proc/" + <-child + "/stat"); err == nil && !strings.Contains(string(stat), ") Z ") {
+		t.Errorf("the child outlived the program: %s", stat)
+	}
+}

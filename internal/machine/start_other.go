@@ -1,0 +1,10 @@
+//go:build !linux
+
+package machine
+
+import "github.com/callframe-abi/callframe/internal/toolchain"
+
+// Start runs an executable up to its first instruction, which needs Linux.
+func Start(CPU, toolchain.Toolchain, string, Config) (Machine, error) {
+	return nil, toolchain.ErrNeedsLinux
+}
