@@ -1,5 +1,11 @@
 package isa
 
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // A builder collects an instruction's flows. A zero Loc stands for an
 // immediate or the zero register: as a source it adds nothing, and as a
 // destination it discards the result.
@@ -150,20 +156,31 @@ func (b *builder) mask(dst, src Loc, keep uint64) {
 	}, src)
 }
 
-// testBits makes dst depend on the bits of src that are set in keep.
-func (b *builder) testBits(dst, src Loc, keep uint64) {
-	for i := range src.Size {
-		if keep>>(8*i)&0xff != 0 {
-			last := src.Size - 1
-			for keep>>(8*last)&0xff == 0 {
-				last--
-			}
-			b.compute(dst, src.part(i, last-i+1))
-			return
-		}
-	}
+// testBits makes a flag depend on the bits of src that are set in keep.
+func (b *builder) testBits(flag, src Loc, keep uint64) {
+	b.add(Flow{Op: Test, Dst: flag, Src: []Loc{src}, Value: int64(keep)})
+}
+
+// unknown describes an instruction of no known family.
+func (b *builder) unknown(dst Loc) {
+	b.Unknown = true
 	b.define(dst)
 }
+
+// ones is a mask of the low n bits.
+func ones(n int) uint64 { return 1<<n - 1 }
+
+// oneOf reports whether word is among those of a list that spaces separate.
+func oneOf(word, list string) bool {
+	return slices.Contains(strings.Fields(list), word)
+}
+
+// startsWith reports whether word has one of a list of prefixes that spaces separate.
+func startsWith(word, prefixes string) bool {
+	return slices.ContainsFunc(strings.Fields(prefixes), func(p string) bool { return strings.HasPrefix(word, p) })
+}
+
+func numbered(prefix string, n, size int) Loc { return register(prefix+strconv.Itoa(n), size) }
 
 // swapBytes reverses the bytes within each group of src.
 func (b *builder) swapBytes(dst, src Loc, group int) {

@@ -171,7 +171,7 @@ type Flow struct {
 	Dst Loc
 	Src []Loc
 
-	Value int64   // for Const, the value if Exact; for Offset, what is added
+	Value int64   // for Const, the value if Exact; for Offset, what is added; for Test, a mask
 	Exact bool    // Const only
 	Lane  int     // for Lanes, the size of one
 	Bits  []int16 // for Move: the source of each bit of Dst
@@ -193,6 +193,8 @@ const (
 	Carry             // each bit on those at or below it: add, subtract, multiply
 	Lanes             // each lane on the same lane of each source
 	Select            // one of Src[0] and Src[1], chosen by the rest
+	Test              // on the bits that are set in both sources, or in the only one and in Value
+	Shuffle           // each byte is some byte of a source, or constant
 	Compute           // all of it on all of the sources
 )
 

@@ -1,6 +1,5 @@
 package isa
 
-func decodeX86(*builder, []byte) bool      { return false }
 func decodePPC(*builder, []byte) bool      { return false }
 func decodeARM64(*builder, []byte) bool    { return false }
 func decodeEpiphany(*builder, []byte) bool { return false }
