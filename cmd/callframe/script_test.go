@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite the files that scripts compare output with")
+var update = flag.Bool("update", false, "rewrite the expected output of scripts and of the manual, and the list of flags")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"callframe": main})
@@ -23,10 +23,7 @@ func TestMain(m *testing.M) {
 // TestScript runs testdata/VERB/*.txtar as TestScript/VERB/NAME. In a script,
 // $ROOT is the root of the module.
 func TestScript(t *testing.T) {
-	root, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
+	root := moduleRoot(t)
 	folders, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)
