@@ -68,8 +68,14 @@ missing tool.`,
 	return root
 }
 
-// version is the module version that the go command stamped into the binary.
+// release is set by the linker in packaged builds.
+var release string
+
+// version is the release, or else the module version that the go command stamped into the binary.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
