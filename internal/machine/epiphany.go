@@ -1,0 +1,108 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync/atomic"
+
+	"github.com/callframe-abi/callframe/internal/epiphany"
+)
+
+// StartEpiphany loads an executable into the simulator, which works on any
+// host. A fault stops it with the signal that Linux would send.
+func StartEpiphany(executable string, c Config) (Machine, error) {
+	if len(c.Args) > 0 {
+		return nil, errors.New("an Epiphany program takes no arguments, as it has no operating system")
+	}
+	file, err := os.ReadFile(executable)
+	if err != nil {
+		return nil, err
+	}
+	image, err := epiphany.Load(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", executable, err)
+	}
+	s := &simulator{cpu: epiphany.New(image), arch: Epiphany.Arch(), entry: image.Entry}
+	s.cpu.Stdin, s.cpu.Stdout, s.cpu.Stderr = c.Stdin, c.Stdout, c.Stderr
+	return s, nil
+}
+
+type simulator struct {
+	cpu    *epiphany.CPU
+	arch   *Arch
+	entry  uint32
+	signal string // of the fault just reported, which ends the program if it is resumed
+	killed atomic.Bool
+}
+
+func (s *simulator) Arch() *Arch          { return s.arch }
+func (s *simulator) Entry() uint64        { return uint64(s.entry) }
+func (s *simulator) Floats(*Floats) error { return nil }
+func (s *simulator) Kill()                { s.killed.Store(true) }
+
+func (s *simulator) Close() error {
+	s.Kill()
+	return nil
+}
+
+func (s *simulator) Registers(r *Registers) error {
+	r.PC = uint64(s.cpu.PC)
+	for i, value := range s.cpu.R {
+		r.Word[i] = uint64(value)
+	}
+	r.Word[s.arch.Flags] = uint64(s.cpu.Status())
+	return nil
+}
+
+func (s *simulator) Read(address uint64, buf []byte) error {
+	if address > math.MaxUint32 {
+		return fmt.Errorf("address %#x is not mapped", address)
+	}
+	return s.cpu.Read(uint32(address), buf)
+}
+
+func (s *simulator) SetBreakpoint(address uint64) error {
+	s.cpu.SetBreakpoint(uint32(address), true)
+	return nil
+}
+
+func (s *simulator) ClearBreakpoint(address uint64) error {
+	s.cpu.SetBreakpoint(uint32(address), false)
+	return nil
+}
+
+func (s *simulator) Step() (Stop, error) { return s.resume(s.cpu.Step), nil }
+
+func (s *simulator) Continue() (Stop, error) {
+	stop := s.resume(s.cpu.Step)
+	for stop.Kind == Stepped {
+		stop = s.resume(func() (epiphany.Stop, error) { return s.cpu.Run(1 << 20) })
+	}
+	return stop, nil
+}
+
+func (s *simulator) resume(run func() (epiphany.Stop, error)) Stop {
+	if s.killed.Load() {
+		return Stop{Kind: Killed, Signal: "SIGKILL"}
+	}
+	if s.signal != "" {
+		return Stop{Kind: Killed, Signal: s.signal}
+	}
+	stop, err := run()
+	var fault *epiphany.Fault
+	switch {
+	case errors.As(err, &fault):
+		s.signal = [...]string{
+			epiphany.Misaligned: "SIGBUS", epiphany.WildAddress: "SIGSEGV", epiphany.StackOverflow: "SIGSEGV",
+			epiphany.UnknownInstruction: "SIGILL", epiphany.Break: "SIGTRAP",
+		}[fault.Kind]
+		return Stop{Kind: Signaled, Signal: s.signal, Detail: fault.Error()}
+	case stop == epiphany.Exited:
+		return Stop{Kind: Exited, Status: s.cpu.ExitStatus}
+	case stop == epiphany.Breakpoint:
+		return Stop{Kind: Breakpoint}
+	}
+	return Stop{Kind: Stepped}
+}
