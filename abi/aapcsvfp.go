@@ -1,0 +1,134 @@
+package abi
+
+import (
+	"slices"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+func aapcsVFP(*Target) Convention {
+	return Convention{
+		Name:    "aapcs-vfp",
+		Summary: "Four integer registers, and s0 to s15 paired as d0 to d7; variadic functions use only the integer ones.",
+		IntArgs: span(armR, armR+3), FloatArgs: span(armD, armD+7),
+		IntResults: span(armR, armR+1), FloatResults: span(armD, armD+3),
+		Preserved: slices.Concat(span(armR+4, armR+11), span(armD+8, armD+15)), PreservedBytes: 8,
+		StackAlign: 8,
+		Frame:      RecordFrame, Varargs: SpilledVarargs,
+		rules: rules{result: armResult, param: armParam},
+		uses:  []use{{armR + 7, "frame pointer in Thumb code"}, {armR + 12, "ip: free for linkers' stubs"}},
+	}
+}
+
+const (
+	armCore          Rule = "Integers, pointers and structs take the next of r0 to r3, word by word."
+	armEvenPair      Rule = "It is 8-aligned, so it starts at an even register."
+	armSplit         Rule = "Nothing is on the stack yet, so its first words take the last registers and the rest follow on the stack."
+	armStack         Rule = "Too few registers of its kind are left, so it goes on the stack, as will later ones of that kind."
+	armFloat         Rule = "It takes the lowest free floating register of its size, even one that a double skipped."
+	armHomogeneousIn Rule = "It is made of up to four floating values or vectors of one kind, so it takes the lowest free run of floating registers."
+	armVariadicFloat Rule = "A variadic function takes floating values in integer registers, even named ones."
+	armCoreResult    Rule = "Integers, structs of up to 4 bytes and a variadic function's floating result come back from r0 upward."
+	armFloatResult   Rule = "Up to four floating values or vectors of one kind come back in the first floating registers."
+	armMemoryResult  Rule = "It is larger than 4 bytes, so the caller passes its address in r0."
+
+	armSingles = 16
+)
+
+// armUsesVFP reports whether t travels in floating registers. _Float16 does, but not as a member.
+func armUsesVFP(p *Plan, t *ctype.Type) (homogeneous, bool) {
+	h, ok := armHomogeneous(p.model(), t)
+	return h, ok && !p.Func.Variadic && (h.base.size > 2 || !isComposite(t))
+}
+
+// armInVFP puts v in floating registers, from the single-precision one numbered first.
+func armInVFP(p *Plan, v *Value, h homogeneous, first int) {
+	unit, reg := min(8, h.base.size), armS+Reg(first)
+	if unit == 8 {
+		reg = armD + Reg(first/2)
+	}
+	for offset := int64(0); offset < v.Size; offset, reg = offset+unit, reg+1 {
+		p.put(v, Piece{Offset: offset, Size: unit, Reg: reg})
+	}
+}
+
+func armParam(p *Plan, v *Value, t *ctype.Type) error {
+	align := min(8, max(4, naturalAlign(p.model(), t)))
+	h, floating := armUsesVFP(p, t)
+	switch {
+	case p.clang() && isIgnored(p, v, t):
+		v.omit()
+	case t.Kind() == ctype.KindVector && v.Size > 16 && p.clang():
+		return notModelled("Clang splits a vector wider than any register", t)
+	case floating:
+		armFloats(p, v, t, h, align)
+	default:
+		armWords(p, v, t, align)
+		p.extend(v, t, 4)
+	}
+	return nil
+}
+
+func armFloats(p *Plan, v *Value, t *ctype.Type, h homogeneous, align int64) {
+	step := words(h.base.size, 4)
+	need := step * int(h.count)
+	for first := 0; first+need <= armSingles; first += step {
+		if run := uint32(1<<need-1) << first; p.state.taken&run == 0 {
+			p.state.taken |= run
+			p.used.Floats = max(p.used.Floats, (first+need+1)/2)
+			if v.Rule = armFloat; isComposite(t) {
+				v.Rule = armHomogeneousIn
+			}
+			armInVFP(p, v, h, first)
+			return
+		}
+	}
+	if p.clang() {
+		align = max(align, min(8, h.base.size))
+	}
+	v.Rule, p.state.taken, p.used.Floats = armStack, 1<<armSingles-1, armSingles/2
+	p.push(v, 0, v.Size, align, 4)
+}
+
+func armWords(p *Plan, v *Value, t *ctype.Type, align int64) {
+	regs := p.Convention.IntArgs
+	if v.Rule = armCore; align == 8 {
+		v.Rule = armEvenPair
+		p.used.Ints += p.used.Ints % 2
+	}
+	if t.Kind().IsFloat() {
+		v.Rule = armVariadicFloat
+	}
+	switch need := words(v.Size, 4); {
+	case need == 0:
+		v.omit()
+	case p.used.Ints+need <= len(regs):
+		p.spread(v, 0, v.Size, 4, regs[p.used.Ints:])
+		p.used.Ints += need
+	case p.used.Ints < len(regs) && p.used.Stack == 0:
+		p.push(v, p.spread(v, 0, v.Size, 4, regs[p.used.Ints:]), v.Size, 4, 4)
+		v.Rule, p.used.Ints = armSplit, len(regs)
+	default:
+		p.push(v, 0, v.Size, align, 4)
+		v.Rule, p.used.Ints = armStack, len(regs)
+	}
+}
+
+func armResult(p *Plan, v *Value, t *ctype.Type) error {
+	switch h, floating := armUsesVFP(p, t); {
+	case isIgnored(p, v, t):
+		v.omit()
+	case floating:
+		v.Rule = armFloatResult
+		armInVFP(p, v, h, 0)
+	case v.Size > 16 || isComposite(t) && v.Size > 4:
+		p.hiddenPointer(v, armMemoryResult, NoReg)
+	case t.Kind() == ctype.KindVector && v.Size < 8 && p.clang():
+		return notModelled("Clang spreads a vector of under 8 bytes over wider lanes", t)
+	default:
+		v.Rule = armCoreResult
+		p.spread(v, 0, v.Size, 4, p.Convention.IntArgs)
+		p.extend(v, t, 4)
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package abi
+
+import (
+	"slices"
+	"strings"
+)
+
+// An Arch is an instruction set.
+type Arch uint8
+
+// The instruction sets.
+const (
+	I386 Arch = iota + 1
+	AMD64
+	PowerPC
+	Epiphany
+	AArch64
+	Arm
+	RISCV64
+	PowerPC64
+)
+
+const (
+	eax, rax = gpr32 + iota, gpr64 + iota
+	ecx, rcx
+	edx, rdx
+	ebx, rbx
+	esp, rsp
+	ebp, rbp
+	esi, rsi
+	edi, rdi
+)
+
+const (
+	r8 = gpr64 + 8 + iota
+	r9
+	r10
+	r11
+	r12
+	r13
+	r14
+	r15
+)
+
+const (
+	ppcLR, ppcCTR = ppcSPR, ppcSPR + 1
+	a64SP         = a64X + 31
+	rvA0, rvFA0   = rvX + 10, rvF + 10
+)
+
+var arches = [...]struct {
+	name       string
+	sp, fp, lr Reg
+	spans      [][2]Reg
+}{
+	I386:      {"i386", esp, ebp, NoReg, [][2]Reg{{eax, edi}, {xmm, xmm + 7}, {x87, x87 + 7}}},
+	AMD64:     {"x86-64", rsp, rbp, NoReg, [][2]Reg{{rax, r15}, {xmm, xmm + 15}, {x87, x87 + 7}}},
+	PowerPC:   {"powerpc", ppcR + 1, ppcR + 31, ppcLR, [][2]Reg{{ppcR, ppcR + 31}, {ppcF, ppcF + 31}, {ppcCR, ppcCR + 7}, {ppcLR, ppcCTR}}},
+	Epiphany:  {"epiphany", epiR + 13, epiR + 11, epiR + 14, [][2]Reg{{epiR, epiR + 63}}},
+	AArch64:   {"aarch64", a64SP, a64X + 29, a64X + 30, [][2]Reg{{a64X, a64SP}, {a64V, a64V + 31}}},
+	Arm:       {"arm", armR + 13, armR + 11, armR + 14, [][2]Reg{{armR, armR + 14}, {armD, armD + 31}}},
+	RISCV64:   {"riscv64", rvX + 2, rvX + 8, rvX + 1, [][2]Reg{{rvX, rvX + 31}, {rvF, rvF + 31}}},
+	PowerPC64: {"powerpc64", ppcR + 1, ppcR + 31, ppcLR, [][2]Reg{{ppcR, ppcR + 31}, {ppcF, ppcF + 31}, {ppcV, ppcV + 31}, {ppcCR, ppcCR + 7}, {ppcLR, ppcCTR}}},
+}
+
+// String returns the instruction set's name.
+func (a Arch) String() string { return arches[a].name }
+
+// SP returns the stack pointer.
+func (a Arch) SP() Reg { return arches[a].sp }
+
+// FP returns the register that serves as frame pointer when a function has one.
+func (a Arch) FP() Reg { return arches[a].fp }
+
+// LR returns the register in which a call leaves the return address, or [NoReg] if it pushes it.
+func (a Arch) LR() Reg { return arches[a].lr }
+
+// Regs returns the registers to which conventions give roles, each once, in the order of their numbers.
+func (a Arch) Regs() []Reg {
+	var regs []Reg
+	for _, s := range arches[a].spans {
+		regs = append(regs, span(s[0], s[1])...)
+	}
+	return regs
+}
+
+// Reg returns the register with this name or with a part of this name, in
+// either case and with or without a % sign: "%EDI" is rdi on x86-64.
+func (a Arch) Reg(name string) (Reg, bool) {
+	name = strings.ToLower(strings.TrimPrefix(name, "%"))
+	switch {
+	case name == "sp":
+		return a.SP(), true
+	case name == "fp":
+		return a.FP(), true
+	case name == "lr" && a.LR() != NoReg:
+		return a.LR(), true
+	case name == "ip" && a == Epiphany:
+		return epiR + 12, true
+	}
+	for _, r := range slices.Concat(a.Regs(), a.overlappingRegs()) {
+		if name == r.String() || name == r.Sized(1) || name == r.Sized(2) || name == r.Sized(4) || name == r.Sized(8) || name == r.Sized(16) {
+			return r, true
+		}
+	}
+	return NoReg, false
+}
+
+// overlappingRegs are the further registers that a piece may name.
+func (a Arch) overlappingRegs() []Reg {
+	switch a {
+	case I386:
+		return slices.Concat(span(mmx, mmx+7), span(ymm, ymm+7), span(zmm, zmm+7))
+	case AMD64:
+		return slices.Concat(span(ymm, ymm+15), span(zmm, zmm+15))
+	case PowerPC:
+		return span(ppcV, ppcV+31)
+	case Arm:
+		return span(armS, armS+31)
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package abi
+
+import "slices"
+
+// A Convention is a calling convention as one target and compiler have it.
+type Convention struct {
+	Name   string
+	Target *Target
+	// Summary describes the convention in a sentence.
+	Summary string
+
+	// The registers that carry arguments and results, in order of use.
+	IntArgs, FloatArgs, IntResults, FloatResults []Reg
+	// Each register of the [Arch] but the stack pointer is in one of these. A callee
+	// must restore Preserved, may change Scratch, and must leave Reserved alone.
+	Preserved, Scratch, Reserved []Reg
+	// PreservedBytes is how much of each preserved floating or vector register is preserved, from its low end.
+	PreservedBytes int64
+
+	// StackAlign is the alignment of the stack pointer at a call instruction.
+	StackAlign int64
+	// RedZone is how many bytes below the stack pointer a function may use between calls.
+	RedZone int64
+	// ArgumentBase is where the caller's argument area starts, from the stack pointer at entry.
+	// Below it lies a pushed return address, PowerPC's back chain and link word, or Epiphany's 8 bytes.
+	ArgumentBase int64
+	// ShadowSpace is how many bytes at ArgumentBase the caller always leaves for the callee's own use.
+	ShadowSpace int64
+	// CalleeCleans says that the callee removes all the stack arguments.
+	CalleeCleans bool
+
+	Frame   FrameStyle
+	Varargs VarargStyle
+	// Lisp is nil unless Frame is [LispFrame].
+	Lisp *Lisp
+
+	rules         rules
+	smallIntsOnly bool   // i386: only integers of up to a word take registers
+	countedPrefix string // starts a Windows name that ends in @N
+	uses          []use
+}
+
+// A FrameStyle is a way of building stack frames.
+type FrameStyle uint8
+
+// The styles of frame.
+const (
+	PushedFrame    FrameStyle = iota + 1 // x86: the call pushes the return address, and the callee pushes what it saves
+	BackChainFrame                       // PowerPC: the word at SP points to the caller's frame
+	EpiphanyFrame                        // saving starts in the 8 bytes that the caller left at SP
+	RecordFrame                          // Arm, AArch64, RISC-V: the callee stores the frame pointer and link register as a pair
+	LispFrame                            // the frame link goes above the stack arguments, in two reserved words
+)
+
+// A VarargStyle is the way in which a variadic function reaches its unnamed arguments.
+type VarargStyle uint8
+
+// The styles of variadic function.
+const (
+	NoVarargs       VarargStyle = iota // the convention has no variadic functions
+	StackVarargs                       // they are all on the stack
+	SaveAreaVarargs                    // the callee stores integer and floating registers in an area of its own, and va_list is a struct
+	SpilledVarargs                     // the callee stores the unused integer registers just below the stack arguments
+	CountedVarargs                     // the caller passes a count
+)
+
+// A use is what a register is habitually for.
+type use struct {
+	reg  Reg
+	text string
+}
+
+// Use says what the register is habitually for, beyond carrying arguments and results. It may be empty.
+func (c *Convention) Use(r Reg) string {
+	for _, u := range c.uses {
+		if u.reg == r {
+			return u.text
+		}
+	}
+	switch arch := c.Target.Arch; r {
+	case arch.SP():
+		return "stack pointer"
+	case arch.FP():
+		return "frame pointer, if there is one"
+	case arch.LR():
+		return "return address"
+	}
+	return ""
+}
+
+// Preserves reports whether a callee must leave r as it found it: whether it is preserved, reserved or the stack pointer.
+func (c *Convention) Preserves(r Reg) bool {
+	return r == c.Target.Arch.SP() || slices.Contains(c.Preserved, r) || slices.Contains(c.Reserved, r)
+}
+
+// on completes a convention for its target.
+func (c Convention) on(t *Target) *Convention {
+	c.Target = t
+	c.Scratch = without(t.Arch.Regs(), c.Preserved, c.Reserved, []Reg{t.Arch.SP()})
+	return &c
+}

@@ -1,0 +1,84 @@
+package abi
+
+import "github.com/callframe-abi/callframe/ctype"
+
+// GCC treats some structs as if they were one scalar, and several of its
+// conventions go by that and not by the members. A mode says what it makes of a type.
+type mode struct {
+	kind modeKind
+	// like is the floating, complex or vector type that it is treated as.
+	like *ctype.Type
+}
+
+type modeKind uint8
+
+const (
+	blockMode      modeKind = iota // only a block of memory, and so is anything that holds it
+	misalignedMode                 // a block, but only because the machine cannot load it in one access
+	integerMode
+	likeMode
+)
+
+func (m mode) isBlock() bool { return m.kind == blockMode || m.kind == misalignedMode }
+
+func modeOf(m *ctype.Model, t *ctype.Type) mode {
+	switch kind := t.Kind(); {
+	case kind.IsRecord():
+		return *ctype.Derive(m, layoutOf(m, t), recordMode)
+	case kind == ctype.KindArray:
+		return arrayMode(m, t)
+	case kind == ctype.KindVector && (t.Len() == 1 && t.Elem().Kind().IsFloat() || m.Size(t) > 64):
+		return mode{kind: blockMode}
+	case kind.IsFloat() || kind == ctype.KindComplex || kind == ctype.KindVector:
+		return mode{likeMode, t}
+	}
+	return mode{kind: integerMode}
+}
+
+func arrayMode(m *ctype.Model, t *ctype.Type) mode {
+	elem := modeOf(m, t.Elem())
+	switch {
+	case elem.kind == blockMode || t.Len() == 1 && elem.isBlock():
+		return mode{kind: blockMode}
+	case t.Len() == 1:
+		return elem
+	}
+	return sizedMode(m, m.Size(t), m.Align(t))
+}
+
+func recordMode(m *ctype.Model, layout *ctype.Layout) mode {
+	var whole mode
+	for i := range layout.Members {
+		member := &layout.Members[i]
+		if member.BitField || member.Size == 0 && !isFlexibleArray(member.Type) {
+			continue
+		}
+		inner := modeOf(m, member.Type)
+		if inner.kind == blockMode {
+			return inner
+		}
+		if member.Size == layout.Size && !layout.Union {
+			whole = inner
+		}
+	}
+	switch {
+	case whole.kind != likeMode:
+		return sizedMode(m, layout.Size, layout.Align)
+	case needsAlignment(m) && layout.Align < m.Align(whole.like):
+		return mode{kind: misalignedMode}
+	}
+	return whole
+}
+
+// sizedMode makes an integer of anything that has an integer's size.
+func sizedMode(m *ctype.Model, size, align int64) mode {
+	switch {
+	case !isRegisterSize(size) && (size != 16 || m.PointerSize != 8):
+		return mode{kind: blockMode}
+	case needsAlignment(m) && align < size:
+		return mode{kind: misalignedMode}
+	}
+	return mode{kind: integerMode}
+}
+
+func needsAlignment(m *ctype.Model) bool { return m.Records == ctype.EpiphanyRecords }

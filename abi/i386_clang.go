@@ -1,0 +1,166 @@
+package abi
+
+import "github.com/callframe-abi/callframe/ctype"
+
+// Clang decides which arguments deserve a register by one count (state.charged)
+// and hands the registers out by another (used.Ints). The two can drift apart.
+
+// charge takes v's words from the first count, and reports whether there were enough.
+func charge(p *Plan, size int64) bool {
+	total, need := len(p.argumentRegs()), words(size, 4)
+	enough := need > 0 && p.state.charged+need <= total
+	p.state.charged = min(total, p.state.charged+need)
+	return enough
+}
+
+func isFloatOrDouble(t *ctype.Type) bool {
+	return t != nil && (t.Kind() == ctype.KindFloat || t.Kind() == ctype.KindDouble)
+}
+
+func clangI386Param(p *Plan, v *Value, t *ctype.Type) error {
+	align := int64(4)
+	if t.Kind() == ctype.KindFloat128 {
+		align = 16
+	}
+	switch {
+	case isComposite(t):
+		clangI386Composite(p, v, t)
+	case t.Kind() == ctype.KindVector:
+		return clangI386Vector(p, v, t)
+	case isFloatOrDouble(t):
+		i386Push(p, v, align, i386Float)
+	case p.Convention.smallIntsOnly && !isSmallInteger(v, t):
+		i386Push(p, v, align, i386NotSmall)
+	case !charge(p, v.Size):
+		i386Push(p, v, align, i386NoRegisters)
+	case t.Kind().IsFloat():
+		i386Push(p, v, align, i386Wastes)
+	default:
+		i386InRegisters(p, v, v.Size)
+	}
+	return nil
+}
+
+func clangI386Composite(p *Plan, v *Value, t *ctype.Type) {
+	m, c := p.model(), p.Convention
+	shape := shapeOf(m, t)
+	switch {
+	case shape.flexible:
+		i386Push(p, v, 4, i386NotSmall)
+	case c.Target.MSVC:
+		if !v.Variadic && t.Kind().IsRecord() && layoutOf(m, t).RequiredAlign > 4 {
+			clangI386ByAddress(p, v)
+		} else {
+			i386Push(p, v, 4, i386NotSmall)
+		}
+	case shape.empty:
+		v.omit()
+	case isFloatOrDouble(shape.sole):
+		i386Push(p, v, 4, i386Float)
+	case len(c.IntArgs) == 1 && c.smallIntsOnly: // thiscall
+		i386Push(p, v, 4, i386NotSmall)
+	case !charge(p, v.Size):
+		i386Push(p, v, 4, i386NoRegisters)
+	case !c.smallIntsOnly:
+		i386InRegisters(p, v, v.Size)
+	default:
+		i386Push(p, v, 4, i386Wastes)
+		if v.Size <= 4 && p.state.charged < len(c.IntArgs) && isPlainWord(m, t) {
+			p.used.Ints++
+		}
+	}
+}
+
+// isPlainWord reports whether t is a record whose one member is a 4-byte scalar. Only then is the wasted register really skipped.
+func isPlainWord(m *ctype.Model, t *ctype.Type) bool {
+	if !t.Kind().IsRecord() {
+		return false
+	}
+	members := layoutOf(m, t).Members
+	if len(members) != 1 || members[0].BitField || members[0].Size != 4 {
+		return false
+	}
+	kind := members[0].Type.Kind()
+	return kind.IsInteger() || kind == ctype.KindPointer
+}
+
+func clangI386ByAddress(p *Plan, v *Value) {
+	if charge(p, 4) {
+		i386InRegisters(p, v, 4)
+	} else {
+		p.push(v, 0, 4, 4, 4)
+	}
+	v.Pass, v.Rule = Indirect, i386OverAligned
+}
+
+func clangI386Vector(p *Plan, v *Value, t *ctype.Type) error {
+	msvc := p.Convention.Target.MSVC
+	switch {
+	case v.Size > 64 || t.Len() == 1 || v.Size < 16 && (msvc || v.Size < 8 || t.Elem().Kind().IsFloat()):
+		return notModelled("Clang gives such a vector no settled place on i386", t)
+	case v.Size == 8:
+		i386Push(p, v, 4, i386NotSmall)
+	case msvc && p.state.vectors == 3:
+		clangI386ByAddress(p, v)
+	case msvc && p.Func.Variadic:
+		p.state.vectors++
+		i386Push(p, v, 4, i386Stack)
+	case p.Func.Variadic && p.Convention.Target.OS == Windows:
+		i386Push(p, v, 4, i386Stack)
+	case p.Func.Variadic || !i386InVector(p, v):
+		i386Push(p, v, v.Size, i386NoRegisters)
+	}
+	return nil
+}
+
+func clangI386Result(p *Plan, v *Value, t *ctype.Type) error {
+	m, c := p.model(), p.Convention
+	shape := shapeOf(m, t)
+	switch {
+	case t.Kind() == ctype.KindVector:
+		if v.Size > 64 || t.Len() == 1 {
+			return notModelled("Clang gives such a vector no settled place on i386", t)
+		}
+		v.Rule = i386VectorResult
+		p.put(v, Piece{Size: v.Size, Reg: p.widened(xmm, v.Size)})
+		return nil
+	case !t.Kind().IsRecord() || shape.flexible || c.Target.OS != Windows:
+	case shape.empty:
+		v.omit()
+		return nil
+	case !fitsResultPair(m, t):
+	case !c.Target.MSVC && shape.sole != nil && shape.sole.Kind().IsFloat():
+		i386ScalarResult(p, v, shape.sole)
+		v.Rule = i386SoleResult
+		return nil
+	default:
+		i386InResultPair(p, v, i386SmallResult)
+		return nil
+	}
+	// Of fastcall and thiscall, only MinGW's thiscall gives the address a register.
+	mingwThiscall := len(c.IntArgs) == 1 && c.Target.OS == Windows && !c.Target.MSVC
+	i386HiddenPointer(p, v, len(p.argumentRegs()) > 0 && (!c.smallIntsOnly || mingwThiscall))
+	return nil
+}
+
+type resultPairFit bool
+
+// fitsResultPair reports whether t, and everything in it, is 1, 2, 4 or 8 bytes.
+func fitsResultPair(m *ctype.Model, t *ctype.Type) bool {
+	switch size := m.Size(t); {
+	case !isRegisterSize(size) || t.Kind() == ctype.KindVector && size == 8:
+		return false
+	case t.Kind() == ctype.KindArray:
+		return fitsResultPair(m, t.Elem())
+	case !t.Kind().IsRecord():
+		return true
+	}
+	return bool(*ctype.Derive(m, layoutOf(m, t), func(m *ctype.Model, layout *ctype.Layout) resultPairFit {
+		for i := range layout.Members {
+			if member := &layout.Members[i]; !isEmptyMember(m, member) && !fitsResultPair(m, member.Type) {
+				return false
+			}
+		}
+		return true
+	}))
+}

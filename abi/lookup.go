@@ -1,0 +1,119 @@
+package abi
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Host returns the target on which this program runs.
+func Host() (*Target, error) {
+	t, err := Lookup(runtime.GOOS + "/" + runtime.GOARCH)
+	if err != nil {
+		return nil, fmt.Errorf("this machine (%s/%s) is not a known target, so name one", runtime.GOOS, runtime.GOARCH)
+	}
+	return t, nil
+}
+
+// Lookup returns the target with this name. Common spellings are understood:
+// "x86_64-pc-linux-gnu", "i686-w64-mingw32", "arm64-apple-macos", "linux/amd64", "win32", "aarch64".
+func Lookup(name string) (*Target, error) {
+	if want, ok := readTriple(name); ok {
+		for _, t := range Targets() {
+			if want.matches(t) {
+				return t, nil
+			}
+		}
+	}
+	var names []string
+	for _, t := range Targets() {
+		names = append(names, t.Name)
+	}
+	return nil, fmt.Errorf("unknown target %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// A triple is what a target's name says. Parts that it leaves out are zero.
+type triple struct {
+	arch         Arch
+	os           OS
+	bare         bool
+	gnu, msvc    bool
+	implied      Arch // by "win32" or "mingw64", if no part names one
+	contradicted bool
+}
+
+func (want triple) matches(t *Target) bool {
+	return t.Arch == want.arch && (want.os == BareMetal && !want.bare || t.OS == want.os) &&
+		(!want.gnu || !t.MSVC && t.OS != Darwin) && (!want.msvc || t.MSVC)
+}
+
+// readTriple fails on any word that it does not know, since "gnux32" or "gnueabi" changes the convention.
+func readTriple(name string) (triple, bool) {
+	name = strings.NewReplacer("x86_64", "amd64", "x86-64", "amd64").Replace(strings.ToLower(strings.TrimSpace(name)))
+	var t triple
+	for _, part := range strings.FieldsFunc(name, func(r rune) bool { return r == '-' || r == '/' }) {
+		if arch := archNamed(part); arch != 0 {
+			t.contradicted = t.contradicted || t.arch != 0 && t.arch != arch
+			t.arch = arch
+		} else if !t.readSystem(part) {
+			return t, false
+		}
+	}
+	if t.arch == 0 {
+		t.arch = t.implied
+	}
+	// musl's long double is a double on PowerPC.
+	musl := strings.Contains(name, "musl") && (t.arch == PowerPC || t.arch == PowerPC64)
+	softFloat := t.arch == Arm && (strings.HasSuffix(name, "-gnu") || strings.HasSuffix(name, "-musl"))
+	return t, !t.contradicted && !musl && !softFloat
+}
+
+func archNamed(part string) Arch {
+	for arch, names := range [...]string{
+		I386:      "i386 i486 i586 i686 386 x86 ia32",
+		AMD64:     "amd64 x64",
+		PowerPC:   "powerpc ppc ppc32 powerpc32",
+		Epiphany:  "epiphany",
+		AArch64:   "aarch64 arm64 arm64e",
+		Arm:       "arm arm32 armhf armv6 armv7 armv7a armv7l thumbv7 thumbv7neon",
+		RISCV64:   "riscv64 riscv64gc rv64 rv64gc riscv",
+		PowerPC64: "powerpc64le ppc64le ppc64el",
+	} {
+		if slices.Contains(strings.Fields(names), part) {
+			return Arch(arch)
+		}
+	}
+	return 0
+}
+
+func (t *triple) readSystem(part string) bool {
+	os := t.os
+	switch unversioned := strings.TrimRight(part, "0123456789."); {
+	case part == "win32":
+		os, t.implied = Windows, I386
+	case part == "win64":
+		os, t.implied = Windows, AMD64
+	case part == "mingw32":
+		os, t.gnu, t.implied = Windows, true, I386
+	case part == "mingw64" || part == "mingw":
+		os, t.gnu, t.implied = Windows, true, AMD64
+	case part == "windows" || part == "win" || part == "w64":
+		os = Windows
+	case unversioned == "msvc":
+		os, t.msvc = Windows, true
+	case part == "linux":
+		os = Linux
+	case slices.Contains([]string{"apple", "darwin", "macos", "macosx", "osx", "mac", "ios"}, unversioned):
+		os = Darwin
+	case slices.Contains([]string{"gnu", "gnueabihf", "musl", "musleabihf"}, part):
+		t.gnu = true
+	case part == "elf" || part == "none":
+		t.bare = true
+	case !slices.Contains([]string{"pc", "unknown", "redhat", "suse", "alpine", "adapteva"}, part):
+		return false
+	}
+	t.contradicted = t.contradicted || t.os != BareMetal && os != t.os
+	t.os = os
+	return true
+}

@@ -1,0 +1,229 @@
+package abi
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// rules are the part of a convention that is code. Lowering calls result unless
+// the function is void, then param for each argument in turn, then finish if there is one.
+// t is the type to classify, which for a transparent union is not v.Type.
+type rules struct {
+	result, param func(p *Plan, v *Value, t *ctype.Type) error
+	finish        func(p *Plan)
+}
+
+// state is what some conventions count besides [Usage].
+type state struct {
+	vectors, mmx int    // vector registers that are counted apart from floating ones
+	charged      int    // i386: the registers that Clang believes are gone; Lisp: the arguments so far
+	taken        uint32 // Arm: one bit for each of s0 to s15
+	spilled      bool   // ELFv2: something is in the parameter save area
+}
+
+const (
+	ruleVoid  Rule = "Nothing is returned."
+	ruleEmpty Rule = "It holds no data, so nothing is passed."
+)
+
+// Lower returns the plan for a call of fn under the convention that fn
+// declares, or else the target's default. varargs are the types of the
+// arguments that match its "...", before promotion.
+func (t *Target) Lower(fn *ctype.Func, varargs ...*ctype.Type) (*Plan, error) {
+	plan := new(Plan)
+	if err := t.Conventions()[0].Lower(plan, fn, varargs...); err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+// Lower is [Target.Lower] with c for a function that declares no convention.
+// It overwrites p and reuses its memory, so it seldom allocates.
+func (c *Convention) Lower(p *Plan, fn *ctype.Func, varargs ...*ctype.Type) error {
+	if len(varargs) > 0 && !fn.Variadic {
+		return errNotVariadic
+	}
+	if fn.Convention != "" {
+		var err error
+		if c, err = c.Target.declared(fn.Convention); err != nil {
+			return err
+		}
+	}
+	p.declared = c
+	if fn.Variadic && c.Varargs == NoVarargs {
+		c = c.Target.Conventions()[0]
+	}
+	p.reset(c, fn, len(fn.Params)+len(varargs))
+	if err := p.lowerResult(fn.Result); err != nil {
+		return fmt.Errorf("the result: %w", err)
+	}
+	for i := range fn.Params {
+		if err := p.lowerParam(&p.Params[i], fn.Params[i].Name, fn.Params[i].Type.Decay(), false); err != nil {
+			return fmt.Errorf("%s: %w", p.describe(i), err)
+		}
+	}
+	p.Named = p.used
+	for i, t := range varargs {
+		i += len(fn.Params)
+		if err := p.lowerParam(&p.Params[i], "", ctype.Promote(t), true); err != nil {
+			return fmt.Errorf("%s: %w", p.describe(i), err)
+		}
+	}
+	p.StackBytes = alignUp(p.used.Stack, c.Target.Model.PointerSize) - c.ArgumentBase
+	if c.rules.finish != nil {
+		c.rules.finish(p)
+	}
+	if c.CalleeCleans {
+		p.CalleePops = p.StackBytes
+	}
+	return nil
+}
+
+var errNotVariadic = fmt.Errorf("variadic arguments were given, but the function has no %q", "...")
+
+func (p *Plan) reset(c *Convention, fn *ctype.Func, params int) {
+	p.Func, p.Convention = fn, c
+	if cap(p.Params) < params {
+		p.Params = make([]Value, params)
+	}
+	p.Params, p.Implicit, p.Notes, p.pieces = p.Params[:params], p.Implicit[:0], p.Notes[:0], p.pieces[:0]
+	p.ResultAddress, p.StackAlign, p.CalleePops = NoReg, c.StackAlign, 0
+	p.used, p.state = Usage{Stack: c.ArgumentBase + c.ShadowSpace}, state{}
+	if c != p.declared {
+		p.note("A variadic function cannot use the convention asked for, since only the caller knows how much to pop. It is cdecl.")
+	}
+}
+
+func (p *Plan) lowerResult(t *ctype.Type) (err error) {
+	v := &p.Result
+	if t == nil || t.Kind() == ctype.KindVoid {
+		*v = Value{Type: ctype.Void, Rule: ruleVoid}
+		if t != nil {
+			v.Type = t
+		}
+		return nil
+	}
+	if t.Kind() == ctype.KindArray {
+		return fmt.Errorf("a function cannot return the array %s", t)
+	}
+	*v = Value{Type: t, Pass: Direct}
+	if v.Size, v.Align, err = p.model().Measure(t); err != nil {
+		return err
+	}
+	return p.Convention.rules.result(p, v, t)
+}
+
+func (p *Plan) lowerParam(v *Value, name string, t *ctype.Type, variadic bool) (err error) {
+	v.Name, v.Type, v.Pass, v.CalleeCopies, v.Variadic, v.Pieces = name, t, Direct, false, variadic, nil
+	if v.Size, v.Align, err = p.model().Measure(t); err != nil {
+		return err
+	}
+	if t.Kind() == ctype.KindUnion {
+		t = p.throughTransparent(t)
+	}
+	return p.Convention.rules.param(p, v, t)
+}
+
+// throughTransparent returns the first member's type for a transparent union.
+// Compilers ignore the attribute unless that member is an integer or pointer that fills the union.
+func (p *Plan) throughTransparent(union *ctype.Type) *ctype.Type {
+	r := union.Record()
+	if !r.Transparent || len(r.Fields) == 0 {
+		return union
+	}
+	first := r.Fields[0].Type
+	if first.Kind().IsFloat() || first.Kind() == ctype.KindVector || p.model().Size(first) != p.model().Size(union) {
+		return union
+	}
+	return first
+}
+
+func (p *Plan) describe(param int) string {
+	if name := p.Params[param].Name; name != "" {
+		return "parameter " + name
+	}
+	return fmt.Sprintf("parameter %d", param+1)
+}
+
+func (p *Plan) model() *ctype.Model { return p.Convention.Target.Model }
+
+func (p *Plan) clang() bool { return p.Convention.Target.Compiler == Clang }
+
+func (p *Plan) note(sentence string) {
+	if !slices.Contains(p.Notes, sentence) {
+		p.Notes = append(p.Notes, sentence)
+	}
+}
+
+// put adds a piece to v. All of one value's pieces must be put before the next value's.
+func (p *Plan) put(v *Value, piece Piece) {
+	p.pieces = append(p.pieces, piece)
+	end := len(p.pieces)
+	v.Pieces = p.pieces[end-len(v.Pieces)-1 : end : end]
+}
+
+// spread puts v's bytes from offset onward in regs, unit bytes to each, and returns how far it got.
+func (p *Plan) spread(v *Value, offset, size, unit int64, regs []Reg) int64 {
+	for _, reg := range regs {
+		if offset >= size {
+			break
+		}
+		p.put(v, Piece{Offset: offset, Size: min(unit, size-offset), Reg: reg})
+		offset += unit
+	}
+	return min(offset, size)
+}
+
+// push puts v's bytes from offset to size in the next stack slot, which is
+// aligned to align and takes a whole number of units.
+func (p *Plan) push(v *Value, offset, size, align, unit int64) {
+	base := p.Convention.ArgumentBase
+	if p.Convention.Frame != PushedFrame {
+		base = 0 // the call has not moved the stack pointer
+	}
+	at := base + alignUp(p.used.Stack-base, align)
+	p.put(v, Piece{Offset: offset, Size: size - offset, Stack: at})
+	p.used.Stack = at + alignUp(size-offset, unit)
+	p.StackAlign = max(p.StackAlign, align)
+}
+
+// extend marks an integer narrower than width as extended to it, by its signedness.
+func (p *Plan) extend(v *Value, t *ctype.Type, width uint8) {
+	if v.Size >= int64(width) || v.Pass != Direct || !t.Kind().IsInteger() {
+		return
+	}
+	piece := &v.Pieces[0]
+	piece.Conversion, piece.Width = ZeroExtended, width
+	if p.model().Signed(t) {
+		piece.Conversion = SignExtended
+	}
+}
+
+// convert marks how v's last piece is held.
+func (v *Value) convert(conversion Conversion, width uint8) {
+	piece := &v.Pieces[len(v.Pieces)-1]
+	piece.Conversion, piece.Width = conversion, width
+}
+
+func (v *Value) omit() { v.Pass, v.Rule = None, ruleEmpty }
+
+// hiddenPointer returns v through memory, with its address as the next integer argument.
+func (p *Plan) hiddenPointer(v *Value, rule Rule, back Reg) {
+	v.Pass, v.Rule, p.ResultAddress = Indirect, rule, back
+	p.put(v, Piece{Size: p.model().PointerSize, Reg: p.Convention.IntArgs[p.used.Ints]})
+	p.used.Ints++
+}
+
+func notModelled(what string, t *ctype.Type) error {
+	return fmt.Errorf("%s is not modelled: %s", t, what)
+}
+
+// alignUp rounds n up to a multiple of align, a power of two.
+func alignUp(n, align int64) int64 { return (n + align - 1) &^ (align - 1) }
+
+func isRegisterSize(size int64) bool { return size == 1 || size == 2 || size == 4 || size == 8 }
+
+// isComposite reports whether t is a struct, a union or a complex number.
+func isComposite(t *ctype.Type) bool { return t.Kind().IsRecord() || t.Kind() == ctype.KindComplex }

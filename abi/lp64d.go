@@ -1,0 +1,207 @@
+package abi
+
+import (
+	"slices"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+func lp64d(*Target) Convention {
+	return Convention{
+		Name:    "lp64d",
+		Summary: "Eight integer and eight floating registers; a struct of two scalars may take one of each, and anything over 16 bytes goes by pointer.",
+		IntArgs: span(rvA0, rvA0+7), FloatArgs: span(rvFA0, rvFA0+7),
+		IntResults: span(rvA0, rvA0+1), FloatResults: span(rvFA0, rvFA0+1),
+		Preserved: slices.Concat(span(rvX+8, rvX+9), span(rvX+18, rvX+27), span(rvF+8, rvF+9), span(rvF+18, rvF+27)), PreservedBytes: 8,
+		Reserved:   []Reg{rvX, rvX + 3, rvX + 4},
+		StackAlign: 16,
+		Frame:      RecordFrame, Varargs: SpilledVarargs,
+		rules: rules{result: riscvResult, param: riscvParam},
+		uses:  []use{{rvX, "always 0"}, {rvX + 3, "global pointer"}, {rvX + 4, "thread pointer"}, {rvX + 7, "static chain"}},
+	}
+}
+
+const (
+	riscvInteger       Rule = "Integers and pointers take the next of a0 to a7."
+	riscvFloat         Rule = "A named float or double takes the next of fa0 to fa7."
+	riscvFlattened     Rule = "It holds one or two scalars, at least one of them floating, so each takes a register of its own kind."
+	riscvAsInteger     Rule = "It is at most 16 bytes and gets no floating register, so it takes integer registers as if loaded from memory."
+	riscvEvenPair      Rule = "A 16-aligned variadic argument takes a pair that starts at an even register."
+	riscvSplit         Rule = "Only a7 is left, so it takes the first 8 bytes and the rest go on the stack."
+	riscvStack         Rule = "All eight integer registers are taken, so it goes on the stack."
+	riscvAddress       Rule = "It is larger than 16 bytes, so the caller makes a copy and passes its address."
+	riscvFloatResult   Rule = "One or two scalars, at least one of them floating, come back each in a register of its own kind."
+	riscvIntegerResult Rule = "A result of up to 16 bytes comes back in a0 and a1."
+	riscvMemoryResult  Rule = "It is larger than 16 bytes, so the caller passes its address in a0."
+)
+
+// flattened lists the scalars of a type that has at most two, at any depth.
+type flattened struct {
+	// count is -1 if there are more, or one that cannot take a register to itself.
+	count  int
+	fields [2]flatField
+}
+
+type flatField struct {
+	offset, size int64
+	float        bool
+}
+
+var notFlat = flattened{count: -1}
+
+func (f *flattened) add(inner flattened, offset int64) {
+	if f.count < 0 || inner.count < 0 || f.count+inner.count > len(f.fields) {
+		*f = notFlat
+		return
+	}
+	for _, field := range inner.fields[:inner.count] {
+		field.offset += offset
+		f.fields[f.count] = field
+		f.count++
+	}
+}
+
+func oneField(size int64, float bool) flattened {
+	if size > 8 {
+		return notFlat
+	}
+	return flattened{1, [2]flatField{{size: size, float: float}}}
+}
+
+func flatten(m *ctype.Model, t *ctype.Type) (f flattened) {
+	switch kind := t.Kind(); {
+	case kind.IsFloat() || kind.IsInteger():
+		return oneField(m.Size(t), kind.IsFloat())
+	case kind == ctype.KindComplex:
+		return repeated(m, t.Elem(), 2)
+	case m.Clang && (kind == ctype.KindArray && t.Len() == 0 || shapeOf(m, t).empty):
+		return f
+	case kind == ctype.KindArray && t.Len() > 0:
+		if f = repeated(m, t.Elem(), t.Len()); f.count > 0 || m.Clang {
+			return f
+		}
+	case kind == ctype.KindStruct:
+		return *ctype.Derive(m, layoutOf(m, t), flattenStruct)
+	}
+	return notFlat
+}
+
+func repeated(m *ctype.Model, elem *ctype.Type, n int64) (f flattened) {
+	inner := flatten(m, elem)
+	for i := range min(n, 3) {
+		f.add(inner, i*m.Size(elem))
+	}
+	return f
+}
+
+func flattenStruct(m *ctype.Model, layout *ctype.Layout) (f flattened) {
+	for i := range layout.Members {
+		switch member := &layout.Members[i]; {
+		case !member.BitField:
+			f.add(flatten(m, member.Type), member.Offset)
+		case member.Bits > 0:
+			f.add(oneField(member.Size, false), member.Offset)
+		}
+	}
+	return f
+}
+
+// riscvFlatten places v's scalars each in a register of its kind, and returns how many of each that took.
+// It places nothing if v has no floating scalar or there are too few registers.
+func riscvFlatten(p *Plan, v *Value, t *ctype.Type, ints, floats []Reg) (usedInts, usedFloats int) {
+	f := flatten(p.model(), t)
+	if f.count < 0 && !p.clang() && t.Kind() == ctype.KindStruct {
+		// An empty array stops GCC's flattening, but it may still see the whole as one floating value.
+		if mode := modeOf(p.model(), t); mode.kind == likeMode && v.Align >= p.model().Align(mode.like) {
+			f = flatten(p.model(), mode.like)
+		}
+	}
+	fields := f.fields[:max(0, f.count)]
+	for _, field := range fields {
+		if field.float {
+			usedFloats++
+		}
+	}
+	usedInts = len(fields) - usedFloats
+	if usedFloats == 0 || usedFloats > len(floats) || usedInts > len(ints) {
+		return 0, 0
+	}
+	for _, field := range fields {
+		if !field.float {
+			p.put(v, Piece{Offset: field.offset, Size: field.size, Reg: ints[0]})
+			continue
+		}
+		p.put(v, Piece{Offset: field.offset, Size: field.size, Reg: floats[0]})
+		if floats = floats[1:]; field.size < 8 {
+			v.convert(NaNBoxed, 8)
+		}
+	}
+	return usedInts, usedFloats
+}
+
+// riscvExtend widens an integer to 32 bits by its own signedness, and from there always by sign.
+func riscvExtend(p *Plan, v *Value, t *ctype.Type) {
+	if p.extend(v, t, 8); v.Size == 4 && t.Kind().IsInteger() {
+		v.convert(SignExtended, 8)
+	}
+}
+
+func riscvParam(p *Plan, v *Value, t *ctype.Type) error {
+	c := p.Convention
+	if v.Size == 0 {
+		v.omit()
+		return nil
+	}
+	if !v.Variadic {
+		if ints, floats := riscvFlatten(p, v, t, c.IntArgs[p.used.Ints:], c.FloatArgs[p.used.Floats:]); floats > 0 {
+			p.used.Ints += ints
+			p.used.Floats += floats
+			if v.Rule = riscvFloat; isComposite(t) {
+				v.Rule = riscvFlattened
+			}
+			return nil
+		}
+	}
+	size, align := v.Size, min(16, max(8, ownAlign(p.model(), t)))
+	switch {
+	case size > 16:
+		v.Pass, size, align = Indirect, 8, 8
+	case v.Variadic && align == 16:
+		v.Rule = riscvEvenPair
+		p.used.Ints += p.used.Ints % 2
+	case t.Kind().IsInteger() || t.Kind() == ctype.KindPointer:
+		v.Rule = riscvInteger
+	default:
+		v.Rule = riscvAsInteger
+	}
+	placed := p.spread(v, 0, size, 8, c.IntArgs[p.used.Ints:])
+	p.used.Ints += words(placed, 8)
+	if placed < size {
+		if v.Rule = riscvStack; placed > 0 {
+			v.Rule = riscvSplit
+		}
+		p.push(v, placed, size, align, 8)
+	}
+	if v.Pass == Indirect {
+		v.Rule = riscvAddress
+	}
+	riscvExtend(p, v, t)
+	return nil
+}
+
+func riscvResult(p *Plan, v *Value, t *ctype.Type) error {
+	c := p.Convention
+	switch _, floats := riscvFlatten(p, v, t, c.IntResults, c.FloatResults); {
+	case floats > 0:
+		v.Rule = riscvFloatResult
+	case v.Size == 0:
+		v.omit()
+	case v.Size > 16:
+		p.hiddenPointer(v, riscvMemoryResult, NoReg)
+	default:
+		v.Rule = riscvIntegerResult
+		p.spread(v, 0, v.Size, 8, c.IntResults)
+		riscvExtend(p, v, t)
+	}
+	return nil
+}

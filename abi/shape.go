@@ -1,0 +1,107 @@
+package abi
+
+import "github.com/callframe-abi/callframe/ctype"
+
+// A shape holds the facts about a struct or union that several conventions ask for.
+type shape struct {
+	// empty says that it has only unnamed bit-fields, zero-length arrays and empty records.
+	empty bool
+	// flexible says that it ends in a flexible array, or has a member that does.
+	flexible bool
+	// sole is its one scalar, at any depth, if it has just one and that fills it.
+	sole *ctype.Type
+	// memberAlign is its members' alignment, which an attribute on the record itself does not raise.
+	memberAlign int64
+	// bitFieldAlign is the largest alignment among its bit-fields' declared types.
+	bitFieldAlign int64
+}
+
+var scalarShape shape
+
+// layoutOf returns the layout of a record that has been measured.
+func layoutOf(m *ctype.Model, t *ctype.Type) *ctype.Layout {
+	layout, _ := m.Layout(t)
+	return layout
+}
+
+func shapeOf(m *ctype.Model, t *ctype.Type) *shape {
+	if !t.Kind().IsRecord() {
+		return &scalarShape
+	}
+	return ctype.Derive(m, layoutOf(m, t), computeShape)
+}
+
+func computeShape(m *ctype.Model, layout *ctype.Layout) shape {
+	s := shape{memberAlign: 1}
+	filled := 0
+	for i := range layout.Members {
+		member := &layout.Members[i]
+		if member.BitField {
+			s.bitFieldAlign = max(s.bitFieldAlign, m.Align(member.Type))
+		}
+		if !member.BitField || member.Name != "" || m.Records == ctype.ArmRecords {
+			s.memberAlign = max(s.memberAlign, member.Alignment)
+		}
+		s.flexible = s.flexible || isFlexibleArray(member.Type) || shapeOf(m, member.Type).flexible
+		if !isEmptyMember(m, member) {
+			filled++
+			s.sole = soleScalar(m, member.Type)
+		}
+	}
+	s.empty = filled == 0
+	if filled != 1 || s.flexible || s.sole != nil && m.Size(s.sole) != layout.Size {
+		s.sole = nil
+	}
+	return s
+}
+
+func isFlexibleArray(t *ctype.Type) bool {
+	return t.Kind() == ctype.KindArray && t.Len() == ctype.Flexible
+}
+
+func isEmptyMember(m *ctype.Model, member *ctype.Member) bool {
+	if member.BitField {
+		return member.Name == ""
+	}
+	t := member.Type
+	for ; t.Kind() == ctype.KindArray && !isFlexibleArray(t); t = t.Elem() {
+		if t.Len() == 0 {
+			return true
+		}
+	}
+	return shapeOf(m, t).empty
+}
+
+// soleScalar looks through records and one-element arrays for a lone scalar or vector.
+func soleScalar(m *ctype.Model, t *ctype.Type) *ctype.Type {
+	for t.Kind() == ctype.KindArray && t.Len() == 1 {
+		t = t.Elem()
+	}
+	switch {
+	case t.Kind().IsRecord():
+		return shapeOf(m, t).sole
+	case t.Kind() == ctype.KindArray || t.Kind() == ctype.KindComplex:
+		return nil
+	}
+	return t
+}
+
+// ownAlign returns t's alignment without that of any typedef, which compilers ignore in a call.
+func ownAlign(m *ctype.Model, t *ctype.Type) int64 {
+	if t.Alignment() != 0 {
+		t = t.Aligned(0)
+	}
+	return m.Align(t)
+}
+
+// naturalAlign is the alignment that Arm's conventions go by: for a record, that of its members.
+func naturalAlign(m *ctype.Model, t *ctype.Type) int64 {
+	if !t.Kind().IsRecord() {
+		return ownAlign(m, t)
+	}
+	s := shapeOf(m, t)
+	if m.Clang {
+		return s.memberAlign
+	}
+	return max(s.memberAlign, s.bitFieldAlign)
+}

@@ -1,0 +1,200 @@
+package abi
+
+import "github.com/callframe-abi/callframe/ctype"
+
+var x86Uses = []use{
+	{eax, "accumulator"}, {ebx, "base address; the GOT in position-independent code"}, {ecx, "count for rep, loop and shifts"},
+	{edx, "upper half of a product; remainder"}, {esi, "source of string instructions"}, {edi, "destination of string instructions"},
+	{rax, "accumulator"}, {rcx, "count for rep, loop and shifts"}, {rdx, "upper half of a product; remainder"},
+	{rsi, "source of string instructions"}, {rdi, "destination of string instructions"},
+	{r10, "static chain"}, {r11, "free for linkers' stubs"},
+}
+
+func sysv(*Target) Convention {
+	return Convention{
+		Name:    "sysv",
+		Summary: "Six integer and eight vector registers, counted apart; structs of up to 16 bytes are split between them.",
+		IntArgs: []Reg{rdi, rsi, rdx, rcx, r8, r9}, FloatArgs: span(xmm, xmm+7),
+		IntResults: []Reg{rax, rdx}, FloatResults: []Reg{xmm, xmm + 1},
+		Preserved:  []Reg{rbx, rbp, r12, r13, r14, r15},
+		StackAlign: 16, RedZone: 128, ArgumentBase: 8,
+		Frame: PushedFrame, Varargs: SaveAreaVarargs,
+		rules: rules{sysvResult, sysvParam, sysvFinish}, uses: x86Uses,
+	}
+}
+
+const (
+	sysvInteger       Rule = "Integers and pointers take the next of rdi, rsi, rdx, rcx, r8 and r9."
+	sysvFloat         Rule = "Floating values and vectors take the next of xmm0 to xmm7."
+	sysvPair          Rule = "A 128-bit integer takes two integer registers, low half first."
+	sysvAllInteger    Rule = "Each 8 bytes of a small struct take an integer register if any member in them is an integer."
+	sysvAllFloat      Rule = "Each 8 bytes that hold only floating values take a vector register."
+	sysvMixed         Rule = "Each 8 bytes are classed apart: floating ones take a vector register, the others an integer register."
+	sysvNoIntegers    Rule = "All six integer registers are taken, so it goes on the stack."
+	sysvNoFloats      Rule = "All eight vector registers are taken, so it goes on the stack."
+	sysvNoRoom        Rule = "Too few registers are left for all of it and it is never split, so it goes on the stack."
+	sysvLarge         Rule = "It is larger than 16 bytes, so it is copied onto the stack."
+	sysvMemory        Rule = "It has a member that registers do not carry (misaligned, long double or flexible), so it is copied onto the stack."
+	sysvX87           Rule = "An x87 long double is always passed on the stack."
+	sysvOddVector     Rule = "No register class fits this vector, so it goes on the stack."
+	sysvUnnamedWide   Rule = "The register save area has only 16 bytes a register, so a wider variadic vector goes on the stack."
+	sysvIntegerResult Rule = "Integers and pointers come back in rax, and a second 8 bytes in rdx."
+	sysvFloatResult   Rule = "Floating values and vectors come back in xmm0, and a second 8 bytes in xmm1."
+	sysvMixedResult   Rule = "Each 8 bytes come back by class: integers in rax, floating values in xmm0."
+	sysvX87Result     Rule = "An x87 long double comes back on the x87 stack."
+	sysvMemoryResult  Rule = "It does not fit the result registers, so the caller passes its address in rdi and gets it back in rax."
+	sysvCount         Rule = "A variadic callee reads al to learn whether it must save the vector registers."
+
+	noteAVX    = "A 32-byte vector is placed as with AVX on (-mavx). Without it, compilers pass it in memory."
+	noteAVX512 = "A 64-byte vector is placed as with AVX-512 on (-mavx512f). Without it, compilers pass it in memory."
+)
+
+func sysvParam(p *Plan, v *Value, t *ctype.Type) error {
+	c := p.Convention
+	switch kind := t.Kind(); {
+	case v.Size <= 8 && (kind == ctype.KindPointer || kind.IsInteger()):
+		if p.used.Ints < len(c.IntArgs) {
+			v.Rule = sysvInteger
+			p.put(v, Piece{Size: v.Size, Reg: c.IntArgs[p.used.Ints]})
+			p.used.Ints++
+		} else {
+			v.Rule = sysvNoIntegers
+			p.push(v, 0, v.Size, 8, 8)
+		}
+		// The psABI does not ask for this, but all callers do it and Clang's callees rely on it.
+		p.extend(v, t, 4)
+	case kind == ctype.KindDouble || kind == ctype.KindFloat:
+		if p.used.Floats < len(c.FloatArgs) {
+			v.Rule = sysvFloat
+			p.put(v, Piece{Size: v.Size, Reg: c.FloatArgs[p.used.Floats]})
+			p.used.Floats++
+		} else {
+			v.Rule = sysvNoFloats
+			p.push(v, 0, v.Size, 8, 8)
+		}
+	default:
+		sysvClassified(p, v, t)
+	}
+	return nil
+}
+
+func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
+	c := p.Convention
+	classes := classify(c.Target, t)
+	ints, floats := classes.count(integer), classes.count(sse)
+	switch {
+	case classes[0] == x87Class || classes[0] == complexX87:
+		v.Rule = sysvX87
+	case classes[0] == memory && t.Kind() == ctype.KindVector:
+		v.Rule = sysvOddVector
+	case classes[0] == memory && v.Size > 16:
+		v.Rule = sysvLarge
+	case classes[0] == memory:
+		v.Rule = sysvMemory
+	case ints+floats == 0:
+		v.omit()
+		return
+	case v.Variadic && v.Size > 16:
+		v.Rule = sysvUnnamedWide
+	case p.used.Ints+ints > len(c.IntArgs) || p.used.Floats+floats > len(c.FloatArgs):
+		v.Rule = sysvNoRoom
+	default:
+		v.Rule = sysvRule(t, ints, floats)
+		p.putEightbytes(v, classes, c.IntArgs[p.used.Ints:], c.FloatArgs[p.used.Floats:])
+		p.used.Ints += ints
+		p.used.Floats += floats
+		return
+	}
+	if v.Size == 0 || !p.clang() && shapeOf(p.model(), t).empty {
+		v.omit()
+		return
+	}
+	p.push(v, 0, v.Size, max(8, ownAlign(p.model(), t)), 8)
+}
+
+func sysvRule(t *ctype.Type, ints, floats int) Rule {
+	switch {
+	case ints > 0 && floats > 0:
+		return sysvMixed
+	case t.Kind().IsInteger():
+		return sysvPair
+	case ints > 0:
+		return sysvAllInteger
+	case isComposite(t):
+		return sysvAllFloat
+	}
+	return sysvFloat
+}
+
+// putEightbytes gives each eightbyte the next register of its class.
+func (p *Plan) putEightbytes(v *Value, classes eightbytes, ints, floats []Reg) {
+	for i := 0; int64(8*i) < v.Size; i++ {
+		piece := Piece{Offset: int64(8 * i), Size: 8}
+		switch classes[i] {
+		case integer:
+			piece.Reg, ints = ints[0], ints[1:]
+		case sse:
+			for ; i+1 < len(classes) && classes[i+1] == sseUp; i++ {
+				piece.Size += 8
+			}
+			piece.Reg, floats = p.widened(floats[0], piece.Size), floats[1:]
+		default:
+			continue
+		}
+		piece.Size = min(piece.Size, v.Size-piece.Offset)
+		p.put(v, piece)
+	}
+}
+
+// widened returns the ymm or zmm register that extends an xmm one, if size needs it.
+func (p *Plan) widened(reg Reg, size int64) Reg {
+	switch {
+	case size > 32:
+		p.note(noteAVX512)
+		return zmm + Reg(reg.Number())
+	case size > 16:
+		p.note(noteAVX)
+		return ymm + Reg(reg.Number())
+	}
+	return reg
+}
+
+func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
+	c := p.Convention
+	if v.Size <= 8 && (t.Kind() == ctype.KindPointer || t.Kind().IsInteger()) {
+		v.Rule = sysvIntegerResult
+		p.put(v, Piece{Size: v.Size, Reg: rax})
+		return nil
+	}
+	classes := classify(c.Target, t)
+	ints, floats := classes.count(integer), classes.count(sse)
+	switch {
+	case classes[0] == memory && (p.clang() || !shapeOf(p.model(), t).empty):
+		p.hiddenPointer(v, sysvMemoryResult, rax)
+		return nil
+	case classes[0] == x87Class || classes[0] == complexX87:
+		v.Rule = sysvX87Result
+		p.put(v, Piece{Size: 10, Reg: x87})
+		if classes[0] == complexX87 {
+			p.put(v, Piece{Offset: 16, Size: 10, Reg: x87 + 1})
+		}
+		return nil
+	case ints+floats == 0:
+		v.omit()
+		return nil
+	case floats == 0:
+		v.Rule = sysvIntegerResult
+	case ints == 0:
+		v.Rule = sysvFloatResult
+	default:
+		v.Rule = sysvMixedResult
+	}
+	p.putEightbytes(v, classes, c.IntResults, c.FloatResults)
+	return nil
+}
+
+func sysvFinish(p *Plan) {
+	if p.Func.Variadic {
+		p.Implicit = append(p.Implicit, Implicit{Kind: VectorCount, Reg: rax, Value: int64(p.used.Floats), Rule: sysvCount})
+	}
+}

@@ -1,0 +1,256 @@
+package abi
+
+import (
+	"sync"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// A class is one of those of the x86-64 psABI, §3.2.3.
+type class uint8
+
+const (
+	noClass class = iota
+	integer
+	sse
+	sseUp
+	x87Class
+	x87Up
+	complexX87
+	memory
+)
+
+// eightbytes has a class for each 8 bytes of a value. If the value goes in memory, the first says so.
+type eightbytes [8]class
+
+var inMemory = eightbytes{memory}
+
+func (e eightbytes) count(c class) int {
+	// Only a single vector reaches past two eightbytes, and the rest of it is sseUp.
+	n := 0
+	if e[0] == c {
+		n++
+	}
+	if e[1] == c {
+		n++
+	}
+	return n
+}
+
+func (c class) isX87() bool { return c == x87Class || c == x87Up || c == complexX87 }
+
+// merge returns the class of an eightbyte that holds both a and b.
+// The cases are those of psABI §3.2.3, step 4, in the same order.
+func merge(a, b class) class {
+	switch {
+	case a == b, b == noClass: // (a), (b)
+		return a
+	case a == noClass: // (b)
+		return b
+	case a == memory || b == memory: // (c)
+		return memory
+	case a == integer || b == integer: // (d): why {float; int} travels in rdi
+		return integer
+	case a.isX87() || b.isX87(): // (e)
+		return memory
+	}
+	return sse // (f)
+}
+
+func (e *eightbytes) mergeIn(other eightbytes) {
+	for i := range e {
+		e[i] = merge(e[i], other[i])
+	}
+}
+
+// filled gives class c to the eightbytes that these bytes touch.
+func filled(c class, offset, size int64) (e eightbytes) {
+	for i := offset / 8; i < int64(len(e)) && 8*i < offset+size; i++ {
+		e[i] = c
+	}
+	return e
+}
+
+// A classifier classes types by the rules of one target and compiler.
+// Its methods take an offset in the outermost value, and index their result from that value's start.
+type classifier struct {
+	*ctype.Model
+	darwin bool
+}
+
+// classified remembers a record's classes, so that nesting costs no more than its text.
+type classified struct {
+	alone     eightbytes
+	aloneOnce sync.Once
+	at        sync.Map // by offset
+}
+
+func memoOf(m *ctype.Model, layout *ctype.Layout) *classified {
+	return *ctype.Derive(m, layout, func(*ctype.Model, *ctype.Layout) *classified { return new(classified) })
+}
+
+func classify(target *Target, t *ctype.Type) eightbytes {
+	c := classifier{target.Model, target.OS == Darwin}
+	if !t.Kind().IsRecord() {
+		return c.classify(t, 0)
+	}
+	memo := memoOf(c.Model, layoutOf(c.Model, t))
+	memo.aloneOnce.Do(func() { memo.alone = c.record(t, 0) })
+	return memo.alone
+}
+
+func (c classifier) classify(t *ctype.Type, offset int64) eightbytes {
+	size := c.Size(t)
+	switch kind := t.Kind(); {
+	case offset+size > 64:
+		return inMemory
+	case kind.IsRecord():
+		memo := memoOf(c.Model, layoutOf(c.Model, t))
+		known, ok := memo.at.Load(offset)
+		if !ok {
+			known = c.record(t, offset)
+			memo.at.Store(offset, known)
+		}
+		classes, _ := known.(eightbytes)
+		return classes
+	case kind == ctype.KindArray:
+		return c.array(t, offset, size)
+	case !c.Clang && offset%scalarAlign(t, size) != 0:
+		return inMemory
+	case kind == ctype.KindVector:
+		return c.vector(t, offset, size)
+	case kind == ctype.KindComplex && size == 32:
+		if t.Elem().Kind() == ctype.KindFloat128 {
+			return inMemory
+		}
+		return filled(complexX87, offset, 1)
+	case kind == ctype.KindLongDouble && size == 16:
+		return leading(x87Class, x87Up, offset, size)
+	case kind == ctype.KindFloat128:
+		return leading(sse, sseUp, offset, size)
+	case kind.IsFloat() || kind == ctype.KindComplex:
+		return filled(sse, offset, size)
+	}
+	return filled(integer, offset, size)
+}
+
+func scalarAlign(t *ctype.Type, size int64) int64 {
+	if t.Kind() == ctype.KindComplex {
+		return size / 2
+	}
+	return size
+}
+
+// leading gives the first eightbyte one class and the rest another.
+func leading(first, rest class, offset, size int64) eightbytes {
+	e := filled(rest, offset, size)
+	e[offset/8] = first
+	return e
+}
+
+func (c classifier) vector(t *ctype.Type, offset, size int64) eightbytes {
+	elem := t.Elem().Kind()
+	wideElem := c.Size(t.Elem()) == 16
+	switch {
+	case c.Clang && size <= 4:
+		return filled(integer, offset, size)
+	case elem.IsFloat() && t.Len() == 1 && (!c.Clang || size == 8), wideElem && size > 16 && (!c.Clang || elem.IsInteger()):
+		return inMemory
+	case size <= 4 && elem.IsInteger(), c.darwin && size == 8 && t.Len() == 1:
+		return filled(integer, offset, size)
+	}
+	return leading(sse, sseUp, offset, size)
+}
+
+func (c classifier) array(t *ctype.Type, offset, size int64) (e eightbytes) {
+	elem := t.Elem()
+	elemSize := c.Size(elem)
+	if c.Clang {
+		if size > 16 && size != elemSize {
+			return inMemory
+		}
+		for at := int64(0); at < size; at += elemSize {
+			e.mergeIn(c.classify(elem, offset+at))
+		}
+		return c.cleanUp(e, offset, size)
+	}
+	// GCC classes the first element and repeats that, even into the eightbyte where an empty array starts.
+	first, words := offset/8, eightbyteCount(offset, size)
+	if words == 0 {
+		return e
+	}
+	pattern := c.classify(elem, offset)
+	if pattern[0] == memory {
+		return inMemory
+	}
+	for i := range words {
+		e[first+i] = pattern[first+i%max(1, eightbyteCount(offset, elemSize))]
+	}
+	return c.cleanUp(e, offset, size)
+}
+
+func eightbyteCount(offset, size int64) int64 { return (offset%8 + size + 7) / 8 }
+
+func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
+	layout := layoutOf(c.Model, t)
+	if layout.Size > 64 || c.Clang && shapeOf(c.Model, t).flexible {
+		return inMemory
+	}
+	for i := range layout.Members {
+		member := &layout.Members[i]
+		at := offset + member.Offset
+		switch {
+		case member.BitField:
+			e.mergeIn(c.bitField(member, at, layout.Union))
+		case isFlexibleArray(member.Type):
+		case c.Clang && at%ownAlign(c.Model, member.Type) != 0,
+			c.Clang && layout.Size > 16 && !layout.Union && member.Size != layout.Size:
+			return inMemory
+		default:
+			e.mergeIn(c.classify(member.Type, at))
+		}
+	}
+	return c.cleanUp(e, offset, layout.Size)
+}
+
+func (c classifier) bitField(member *ctype.Member, offset int64, inUnion bool) eightbytes {
+	switch {
+	case c.Clang && member.Name == "":
+		return eightbytes{}
+	case c.Clang || !inUnion:
+		return filled(integer, offset, member.Size)
+	}
+	// In a union GCC takes it for the smallest integer that holds it, which can be misaligned.
+	size := int64(1)
+	for size < member.Size {
+		size *= 2
+	}
+	if offset%size != 0 {
+		return inMemory
+	}
+	return filled(integer, offset, size)
+}
+
+// cleanUp is step 5 of §3.2.3, which compilers apply to each aggregate and not only the outermost.
+func (c classifier) cleanUp(e eightbytes, offset, size int64) eightbytes {
+	first, words := offset/8, eightbyteCount(offset, size)
+	for i, class := range e {
+		own := int64(i) - first
+		switch {
+		case class == memory: // (a)
+			return inMemory
+		case own < 0 || own >= words:
+			e[i] = noClass
+		case words > 2 && (own == 0 && class != sse || own > 0 && class != sseUp): // (c)
+			return inMemory
+		case class == x87Up && (own == 0 || e[i-1] != x87Class): // (b)
+			if !c.darwin { // Apple keeps to a psABI from before this rule
+				return inMemory
+			}
+			e[i] = sse
+		case class == sseUp && (own == 0 || e[i-1] != sse && e[i-1] != sseUp): // (d)
+			e[i] = sse
+		}
+	}
+	return e
+}

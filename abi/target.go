@@ -1,0 +1,215 @@
+package abi
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// A Target is a machine and operating system, as one compiler sees them.
+type Target struct {
+	// Name is the canonical name, such as "x86_64-linux-gnu".
+	Name string
+	Arch Arch
+	OS   OS
+	// MSVC says that a Windows target follows Microsoft's compiler, as Clang implements it, and not MinGW.
+	MSVC bool
+	// Compiler is the one that is followed where compilers differ.
+	Compiler Compiler
+	// Model gives types their sizes and layouts.
+	Model *ctype.Model
+	// SymbolPrefix goes before a C name in an object file.
+	SymbolPrefix string
+	// StackProbe is the object-file name of the routine that must touch each page of a
+	// frame of [ProbeInterval] bytes or more. It is empty if the target needs none.
+	StackProbe string
+
+	other       *Target
+	conventions func() []*Convention
+}
+
+// ProbeInterval is the size of Windows' stack guard page.
+const ProbeInterval = 4096
+
+// An OS is an operating system. It also decides the object format: ELF, except for Windows (COFF) and Darwin (Mach-O).
+type OS uint8
+
+// The operating systems.
+const (
+	BareMetal OS = iota
+	Linux
+	Windows
+	Darwin
+)
+
+// A Compiler is a C compiler whose behaviour is modelled.
+type Compiler string
+
+// The compilers. The model follows GCC 12 and Clang 22.
+const (
+	GCC   Compiler = "gcc"
+	Clang Compiler = "clang"
+)
+
+func (c Compiler) title() string {
+	if c == GCC {
+		return "GCC"
+	}
+	return "Clang"
+}
+
+// String returns the target's name.
+func (t *Target) String() string { return t.Name }
+
+// With returns the same target as the compiler c sees it.
+func (t *Target) With(c Compiler) (*Target, error) {
+	switch {
+	case c == t.Compiler:
+		return t, nil
+	case c != GCC && c != Clang:
+		return nil, fmt.Errorf("unknown compiler %q: choose gcc or clang", string(c))
+	case t.other == nil:
+		return nil, fmt.Errorf("there is no %s for %s: its compiler is %s", c.title(), t, t.Compiler.title())
+	}
+	return t.other, nil
+}
+
+// Other returns the same target as its other compiler sees it, or nil if it has only one.
+func (t *Target) Other() *Target { return t.other }
+
+// Conventions returns the target's conventions, the default first.
+func (t *Target) Conventions() []*Convention { return t.conventions() }
+
+// Convention returns the convention with this name, or the default for "".
+// Attribute spellings such as "__stdcall" and "ms_abi" are understood.
+func (t *Target) Convention(name string) (*Convention, error) {
+	if name == "" {
+		return t.Conventions()[0], nil
+	}
+	plain := strings.NewReplacer("_", "", "(", "", ")", "").Replace(strings.ToLower(name))
+	switch plain {
+	case "msabi":
+		plain = "win64"
+	case "sysvabi":
+		plain = "sysv"
+	}
+	if c := t.find(plain); c != nil {
+		return c, nil
+	}
+	var names []string
+	for _, c := range t.Conventions() {
+		names = append(names, c.Name)
+	}
+	return nil, fmt.Errorf("%s has no convention %q: choose from %s", t, name, strings.Join(names, ", "))
+}
+
+func (t *Target) find(name string) *Convention {
+	for _, c := range t.Conventions() {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// declared returns the convention that a declaration gets by naming one.
+func (t *Target) declared(name string) (*Convention, error) {
+	if c := t.find(name); c != nil && (name != "sysv" || t.Arch == AMD64) {
+		return c, nil
+	}
+	ignored := false
+	switch name {
+	case "cdecl", "regparm0":
+		ignored = true
+	case "stdcall", "fastcall", "thiscall", "pascal", "regparm1", "regparm2", "regparm3":
+		ignored = t.Arch != I386
+	case "sysv":
+		ignored = t.OS != Windows
+	case "win64": // on i386 it changes who pops, and on AArch64 how variadic functions work
+		ignored = t.OS == Windows || t.Arch != I386 && t.Arch != AArch64
+	}
+	if !ignored {
+		return nil, fmt.Errorf("the %s convention is not modelled on %s", name, t)
+	}
+	return t.Conventions()[0], nil
+}
+
+// A targetRow describes a target for each of its compilers.
+type targetRow struct {
+	name        string
+	arch        Arch
+	os          OS
+	compilers   []Compiler // the reference first
+	model       func(*Target) *ctype.Model
+	conventions func(*Target) []*Convention
+}
+
+func targetTable() []targetRow {
+	both, gcc, clang := []Compiler{GCC, Clang}, []Compiler{GCC}, []Compiler{Clang}
+	return []targetRow{
+		{"x86_64-linux-gnu", AMD64, Linux, both, amd64Model, all(sysv, win64, lisp64)},
+		{"x86_64-apple-darwin", AMD64, Darwin, clang, amd64Model, all(sysv, win64, lisp64)},
+		{"x86_64-windows-msvc", AMD64, Windows, clang, amd64Model, all(win64, sysv)},
+		{"x86_64-windows-gnu", AMD64, Windows, both, amd64Model, all(win64, sysv)},
+		{"i686-linux-gnu", I386, Linux, both, i386Model, all(cdecl, stdcall, fastcall, thiscall, pascal, regparm(1), regparm(2), regparm(3), lisp32)},
+		{"i686-windows-msvc", I386, Windows, clang, i386Model, all(cdecl, stdcall, fastcall, thiscall, pascal)},
+		{"i686-windows-gnu", I386, Windows, both, i386Model, all(cdecl, stdcall, fastcall, thiscall, pascal)},
+		{"powerpc-linux-gnu", PowerPC, Linux, both, powerPCModel, all(powerPCSysV)},
+		{"epiphany-elf", Epiphany, BareMetal, gcc, epiphanyModel, all(epiphany)},
+		{"aarch64-linux-gnu", AArch64, Linux, both, aarch64Model, all(aapcs64)},
+		{"aarch64-apple-darwin", AArch64, Darwin, clang, aarch64Model, all(aapcs64)},
+		{"aarch64-windows-msvc", AArch64, Windows, clang, aarch64Model, all(aapcs64)},
+		{"arm-linux-gnueabihf", Arm, Linux, both, armModel, all(aapcsVFP)},
+		{"riscv64-linux-gnu", RISCV64, Linux, both, riscvModel, all(lp64d)},
+		{"powerpc64le-linux-gnu", PowerPC64, Linux, both, powerPC64Model, all(elfv2)},
+	}
+}
+
+func all(conventions ...func(*Target) Convention) func(*Target) []*Convention {
+	return func(t *Target) []*Convention {
+		list := make([]*Convention, len(conventions))
+		for i, convention := range conventions {
+			list[i] = convention(t).on(t)
+		}
+		return list
+	}
+}
+
+var (
+	targets     []*Target
+	targetsOnce sync.Once
+)
+
+// Targets returns every target, each with its reference compiler: GCC for
+// Linux, MinGW and Epiphany, and Clang for Apple and the MSVC ABI.
+func Targets() []*Target {
+	targetsOnce.Do(func() {
+		for _, row := range targetTable() {
+			t := row.build(row.compilers[0])
+			if len(row.compilers) > 1 {
+				t.other = row.build(row.compilers[1])
+				t.other.other = t
+			}
+			targets = append(targets, t)
+		}
+	})
+	return targets[:len(targets):len(targets)]
+}
+
+func (row targetRow) build(compiler Compiler) *Target {
+	t := &Target{Name: row.name, Arch: row.arch, OS: row.os, MSVC: strings.HasSuffix(row.name, "-msvc"), Compiler: compiler}
+	if t.OS == Darwin || t.OS == Windows && t.Arch == I386 || t.Arch == Epiphany {
+		t.SymbolPrefix = "_"
+	}
+	switch {
+	case t.MSVC:
+		t.StackProbe = "__chkstk"
+	case t.OS == Windows:
+		t.StackProbe = "___chkstk_ms"
+	}
+	t.Model = row.model(t)
+	t.conventions = sync.OnceValue(func() []*Convention { return row.conventions(t) })
+	return t
+}
