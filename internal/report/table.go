@@ -1,0 +1,156 @@
+package report
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Cell is the text at one place in a [Table]. It may have several lines.
+type Cell struct {
+	Text string
+	Tone Tone
+	Code bool // Markdown shows it as code
+}
+
+// A Table is rows of cells under an optional header. A row may be short.
+type Table struct {
+	Header []string
+	Rows   [][]Cell
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
+
+const columnGap = 2
+
+// Text lays the table out within [Columns], wrapping cells where it must.
+func (t *Table) Text(style Style, indent int) string {
+	rows := t.Rows
+	widths := t.fit(Columns - indent)
+	if t.Header != nil {
+		var header, rule []Cell
+		for i, title := range t.Header {
+			header = append(header, Cell{Text: title, Tone: Strong})
+			rule = append(rule, Cell{Text: strings.Repeat("─", widths[i]), Tone: Faint})
+		}
+		rows = slices.Concat([][]Cell{header, rule}, rows)
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		wrapped, height := make([][]string, len(row)), 1
+		for i, cell := range row {
+			wrapped[i] = Wrap(Safe(cell.Text), widths[i])
+			height = max(height, len(wrapped[i]))
+		}
+		for line := range height {
+			owed := indent // spaces that are written only if text follows them
+			for i, cell := range row {
+				if line < len(wrapped[i]) && wrapped[i][line] != "" {
+					out.WriteString(spaces(owed) + style.Paint(cell.Tone, wrapped[i][line]))
+					owed = -Width(wrapped[i][line])
+				}
+				owed += widths[i] + columnGap
+			}
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// measure returns the width of each column's longest line, and of its longest word.
+func (t *Table) measure() (lines, words []int) {
+	note := func(column int, text string) {
+		if column == len(lines) {
+			lines, words = append(lines, 0), append(words, 0)
+		}
+		for line := range strings.SplitSeq(Safe(text), "\n") {
+			lines[column] = max(lines[column], Width(line))
+			for word := range strings.FieldsSeq(line) {
+				words[column] = max(words[column], Width(word))
+			}
+		}
+	}
+	for i, title := range t.Header {
+		note(i, title)
+	}
+	for _, row := range t.Rows {
+		for i, cell := range row {
+			note(i, cell.Text)
+		}
+	}
+	return lines, words
+}
+
+// fit narrows the widest column until the table has room, breaking words last.
+func (t *Table) fit(room int) []int {
+	widths, words := t.measure()
+	for i := range widths {
+		widths[i] = min(widths[i], room)
+		words[i] = min(words[i], room/2) // one endless word must not starve the other columns
+	}
+	excess := span(widths) - room
+	for _, least := range [][]int{words, slices.Repeat([]int{1}, len(widths))} {
+		for ; excess > 0; excess-- {
+			widest := -1
+			for i, width := range widths {
+				if width > least[i] && (widest < 0 || width > widths[widest]) {
+					widest = i
+				}
+			}
+			if widest < 0 {
+				break
+			}
+			widths[widest]--
+		}
+	}
+	return widths
+}
+
+// span returns the width of columns side by side.
+func span(widths []int) int {
+	total := -columnGap
+	for _, width := range widths {
+		total += width + columnGap
+	}
+	return total
+}
+
+// Markdown returns the table in GitHub's syntax.
+func (t *Table) Markdown() string {
+	widths, _ := t.measure()
+	var out strings.Builder
+	writeRow := func(text func(column int) string) {
+		for i := range widths {
+			out.WriteString("| " + text(i) + " ")
+		}
+		out.WriteString("|\n")
+	}
+	writeRow(func(i int) string {
+		if i < len(t.Header) {
+			return MarkdownText(t.Header[i])
+		}
+		return ""
+	})
+	writeRow(func(int) string { return "---" })
+	for _, row := range t.Rows {
+		writeRow(func(i int) string {
+			if i < len(row) {
+				return row[i].markdown()
+			}
+			return ""
+		})
+	}
+	return out.String()
+}
+
+func (c Cell) markdown() string {
+	lines := strings.Split(c.Text, "\n")
+	for i, line := range lines {
+		if c.Code {
+			lines[i] = strings.ReplaceAll(MarkdownCode(line), "|", `\|`)
+		} else {
+			lines[i] = MarkdownText(line)
+		}
+	}
+	return strings.Join(lines, "<br>")
+}

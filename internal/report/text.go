@@ -1,0 +1,102 @@
+package report
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/clipperhouse/displaywidth"
+)
+
+// Columns is the width that text views keep within.
+const Columns = 80
+
+// Safe replaces what a terminal would obey rather than show, such as an escape
+// sequence in a file's name. Newlines stay.
+func Safe(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return ' '
+		case r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Width returns the number of columns that text takes on a terminal.
+func Width(text string) int { return displaywidth.String(text) }
+
+// Pad adds spaces after text until it takes width columns.
+func Pad(text string, width int) string { return text + spaces(width-Width(text)) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
+// Wrap breaks text into at least one line of at most width columns: at
+// newlines, at spaces, and inside a word only when it is longer than a line.
+func Wrap(text string, width int) []string {
+	var lines []string
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		line, used := "", 0
+		for i, word := range strings.Split(paragraph, " ") {
+			if i > 0 {
+				if used+1+Width(word) <= width {
+					line, used = line+" ", used+1
+				} else if strings.TrimSpace(line) != "" {
+					lines, line, used = append(lines, strings.TrimRight(line, " ")), "", 0
+				}
+			}
+			if wide := Width(word); used+wide <= width {
+				line, used = line+word, used+wide
+				continue
+			}
+			for _, r := range word {
+				if used > 0 && used+displaywidth.Rune(r) > width {
+					lines, line, used = append(lines, line), "", 0
+				}
+				line, used = line+string(r), used+displaywidth.Rune(r)
+			}
+		}
+		lines = append(lines, strings.TrimRight(line, " "))
+	}
+	return lines
+}
+
+// MarkdownText escapes text so that Markdown shows it as it is, on one line.
+func MarkdownText(text string) string {
+	var escaped strings.Builder
+	for _, r := range strings.ReplaceAll(Safe(text), "\n", " ") {
+		if strings.ContainsRune("\\`*_[]<>|&~#$", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
+
+// MarkdownCode returns text as a code span.
+func MarkdownCode(text string) string {
+	text = strings.TrimSpace(strings.ReplaceAll(Safe(text), "\n", " "))
+	if text == "" {
+		return ""
+	}
+	fence := fenceFor(text, "`")
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+// MarkdownBlock returns lines of text as a fenced block in a language.
+func MarkdownBlock(language, text string) string {
+	fence := fenceFor(text, "```")
+	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
+}
+
+// fenceFor lengthens a fence until text cannot end it.
+func fenceFor(text, fence string) string {
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
+}
