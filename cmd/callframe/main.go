@@ -23,7 +23,7 @@ func verbs() []*cobra.Command {
 
 		// newEmitCommand(),
 
-		// newRunCommand(),
+		newRunCommand(),
 
 		// newTraceCommand(),
 

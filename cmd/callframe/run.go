@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/stackvm"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run FILE.stack",
+		Short: "Run a stack-machine program, interpreted or under any convention",
+		Long: `Run a program in the stack language. Without -t it is interpreted; with -t it is
+compiled for that target and convention, and run there. The output is what the
+program PRINTs, a number a line, and then the value left on top of the stack.
+FILE may be - for standard input.`,
+		Example: `  callframe run examples/add3.stack
+  callframe run examples/factorial.stack -t i686-linux-gnu --conv stdcall
+  callframe run examples/optional.stack -t x86_64-linux-gnu --conv lisp
+  callframe run examples/fibonacci.stack -t epiphany-elf`,
+		Args: oneArgument("a .stack file"),
+	}
+	var limits stackvm.Limits
+	out := addOutputFlags(cmd, "text", "json")
+	word := cmd.Flags().Int("word", stackvm.DefaultWord, "`BITS` in a word: 16, 32 or 64")
+	cmd.Flags().Int64Var(&limits.MaxSteps, "max-steps", stackvm.DefaultMaxSteps, "stop after `N` steps; 0 for never")
+	cmd.Flags().IntVar(&limits.Stack, "stack", stackvm.DefaultStack, "`WORDS` in the interpreter's stack")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case limits.MaxSteps < 0:
+			return usagef("--max-steps cannot be negative")
+		case limits.Stack < 1 || limits.Stack > stackvm.MaxStack:
+			return usagef("--stack must be from 1 to %d", stackvm.MaxStack)
+		case limits.MaxSteps == 0:
+			limits.MaxSteps = math.MaxInt64
+		}
+		program, err := readStackProgram(cmd, args[0], *word)
+		if err != nil {
+			return err
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		return writeRun(cmd, out, func(w io.Writer) error { return program.Run(ctx, w, limits) })
+	}
+	return cmd
+}
+
+// readStackProgram parses a file, or standard input for "-".
+func readStackProgram(cmd *cobra.Command, path string, word int) (*stackvm.Program, error) {
+	if path == "-" {
+		return stackvm.Read("<stdin>", cmd.InOrStdin(), word)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return stackvm.Read(path, file, word)
+}
+
+type runDocument struct {
+	Output string         `json:"output"`
+	Fault  *stackvm.Fault `json:"fault,omitempty"`
+}
+
+// writeRun sends a program's output where the flags say, and makes its fault a finding.
+func writeRun(cmd *cobra.Command, out *outputFlags, run func(io.Writer) error) error {
+	var fault *stackvm.Fault
+	if out.format == "text" {
+		err := out.write(cmd, func(w io.Writer, _ report.Style) error {
+			if out.path == "" && isTerminal(cmd.OutOrStdout()) {
+				w = cmd.OutOrStdout() // unbuffered, so that a slow program shows its progress
+			}
+			return run(w)
+		})
+		if errors.As(err, &fault) {
+			return findingError{err}
+		}
+		return err
+	}
+	var printed strings.Builder
+	if err := run(&printed); err != nil && !errors.As(err, &fault) {
+		return err
+	}
+	if err := out.writeJSON(cmd, runDocument{printed.String(), fault}); err != nil || fault == nil {
+		return err
+	}
+	return errFinding
+}

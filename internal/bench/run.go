@@ -1,0 +1,52 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/callframe-abi/callframe/internal/epiphany"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+func init() {
+	register("run/interpreter", benchRunInterpreter)
+	register("run/simulator", benchRunSimulator)
+}
+
+// runFibonacci writes the example with 32 as its argument.
+func runFibonacci(b *bench) string {
+	text, err := os.ReadFile(b.source("examples/fibonacci.stack"))
+	b.check(err)
+	return b.write("fib.stack", strings.Replace(string(text), "PUSH_VALUE 10", "PUSH_VALUE 32", 1))
+}
+
+// runBuild compiles one file for this machine.
+func runBuild(b *bench, name, source string) toolchain.Command {
+	executable := b.write(name, "")
+	b.output(b.need(toolchain.For("x86_64-linux-gnu").GCC()).With("-O0", source, "-o", executable))
+	return toolchain.Command{executable}
+}
+
+func runNativeFibonacci(b *bench) job {
+	return b.process(runBuild(b, "native", b.source("internal/epiphany/testdata/fib.c")))
+}
+
+func benchRunInterpreter(b *bench) {
+	python := b.need(toolchain.Find("python3.11"))
+	script := b.write("fib.py", "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\nprint(fib(32))\n")
+	ours, peer := compare(5, b.process(b.callframe("run", runFibonacci(b))), b.process(python.With("-S", script)))
+	ratio(b, "CPU time", ours.CPU, "CPython 3.11", peer.CPU, atMost(1))
+}
+
+// The simulator runs what epiphany-elf-gcc -O0 made of the same C file.
+func benchRunSimulator(b *bench) {
+	file, err := os.ReadFile(b.source("internal/epiphany/testdata/recorded/fib-O0.elf"))
+	b.check(err)
+	ours, peer := compare(5, function(func() {
+		image, err := epiphany.Load(file)
+		b.check(err)
+		_, err = epiphany.New(image).Finish(b.ctx)
+		b.check(err)
+	}), runNativeFibonacci(b))
+	ratio(b, "CPU time", ours.CPU, "gcc -O0", peer.CPU, atMost(100))
+}
