@@ -1,0 +1,90 @@
+package isa
+
+import (
+	"encoding/hex"
+	"flag"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+var wholeLibraries = flag.Bool("whole-libraries", false, "compare every instruction of each library, not a sample")
+
+// A listed instruction is one line of objdump's output.
+type listed struct {
+	addr uint64
+	code []byte
+	text string
+}
+
+func parseListing(listing string) []listed {
+	var all []listed
+	for line := range strings.Lines(listing) {
+		fields := strings.SplitN(strings.TrimSpace(line), "\t", 3)
+		addr, err := strconv.ParseUint(strings.TrimSuffix(fields[0], ":"), 16, 64)
+		if len(fields) < 3 || err != nil {
+			continue
+		}
+		var code []byte
+		for group := range strings.FieldsSeq(fields[1]) {
+			word, _ := hex.DecodeString(group)
+			slices.Reverse(word) // objdump prints little-endian words as numbers
+			code = append(code, word...)
+		}
+		all = append(all, listed{addr, code, fields[2]})
+	}
+	return all
+}
+
+func TestLibrariesAgreeWithObjdump(t *testing.T) {
+	for _, tt := range []struct {
+		target, library string
+		arch            Arch
+	}{
+		{"x86_64-linux-gnu", "libc.so.6", AMD64},
+		{"x86_64-linux-gnu", "libgmp.so", AMD64},
+		{"i686-linux-gnu", "libm.so.6", I386},
+		{"i686-linux-gnu", "libc.so.6", I386},
+		{"powerpc-linux-gnu", "libc.so.6", PPC32},
+		{"aarch64-linux-gnu", "libc.so.6", ARM64},
+	} {
+		t.Run(tt.target+"/"+tt.library, func(t *testing.T) {
+			tools := toolchain.For(tt.target)
+			path := strings.TrimSpace(tooltest.Output(t, tooltest.Need(t, tools.GCC), "-print-file-name="+tt.library))
+			tooltest.File(t, path, "libgmp-dev")
+			objdump := tooltest.Need(t, func() (toolchain.Command, error) { return tools.Binutil("objdump") })
+			objdump = objdump.With("-d", "-j", ".text", "--insn-width=16", path)
+			if !*wholeLibraries {
+				objdump = objdump.With("--stop-address=0x38000")
+			}
+			all := parseListing(tooltest.Output(t, objdump))
+			unknown := map[string]int{}
+			total := 0
+			for _, want := range all {
+				if strings.Contains(want.text, "(bad)") || want.code[0] == 0x9b && tt.arch <= I386 {
+					continue // objdump joins fwait to what follows
+				}
+				in, err := Decode(tt.arch, append(want.code, 0x90, 0x90), want.addr)
+				if err != nil || in.Unknown {
+					unknown[strings.Fields(want.text)[0]]++
+					total++
+					continue
+				}
+				if in.Len != len(want.code) {
+					t.Fatalf("%s has %d bytes, not %d", want.text, len(want.code), in.Len)
+				}
+				if in.Target != 0 && !strings.Contains(want.text, strconv.FormatUint(in.Target, 16)) {
+					t.Fatalf("%s does not go to %#x", want.text, in.Target)
+				}
+			}
+			t.Logf("%d of %d instructions are unknown: %v", total, len(all), unknown)
+			if len(all) < 1000 || total*200 > len(all) {
+				t.Errorf("more than 0.5%% of %d instructions are unknown", len(all))
+			}
+		})
+	}
+}

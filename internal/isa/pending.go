@@ -1,3 +1,0 @@
-package isa
-
-func decodeEpiphany(*builder, []byte) bool { return false }
