@@ -51,6 +51,15 @@ type Machine interface {
 	Close() error
 }
 
+// Interrupter is a Machine whose program can be stopped while it runs.
+type Interrupter interface {
+	Machine
+
+	// Interrupt sends a signal, so that a Step or Continue in progress returns.
+	// The program is then good only for reading. Any goroutine may call it.
+	Interrupt()
+}
+
 // SingleThreaded is a Machine that cannot follow a program once it has a second
 // thread. qemu-user's stub is one: it stops no other thread, and two that stop
 // at once both read its socket. Clear every breakpoint before a thread starts.

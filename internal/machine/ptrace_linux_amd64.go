@@ -269,6 +269,8 @@ func (p *ptraced) writeBreakpoints(memory *os.File, present bool) {
 	}
 }
 
+func (p *ptraced) Interrupt() { interrupt(p.pid, &p.killed) }
+
 func (p *ptraced) Kill() {
 	if !p.killed.Swap(true) {
 		_ = unix.Kill(-p.pid, unix.SIGKILL) // it may have ended already

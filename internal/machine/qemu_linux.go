@@ -366,6 +366,8 @@ func (q *emulated) lost(err error) (Stop, error) {
 	return Stop{}, err
 }
 
+func (q *emulated) Interrupt() { interrupt(q.cmd.Process.Pid, &q.killed) }
+
 func (q *emulated) Kill() {
 	if !q.killed.Swap(true) {
 		_ = unix.Kill(-q.cmd.Process.Pid, unix.SIGKILL) // it may have ended already

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -43,6 +44,13 @@ func withFixedAddresses(start func() error) error {
 		defer func() { _, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old, 0, 0) }()
 	}
 	return start()
+}
+
+// interrupt sends a signal that programs seldom block, and that qemu passes on.
+func interrupt(pid int, killed *atomic.Bool) {
+	if !killed.Load() {
+		_ = unix.Kill(pid, unix.SIGXCPU) // it may have ended already
+	}
 }
 
 // entryPoint finds AT_ENTRY in an auxiliary vector.

@@ -1,0 +1,137 @@
+package program
+
+import (
+	"debug/elf"
+	"strings"
+
+	"github.com/callframe-abi/callframe/internal/machine"
+)
+
+// readImports notes which function the loader writes to each slot.
+func (p *Program) readImports(file *elf.File) {
+	p.imports = map[uint64]string{}
+	arch := p.Arch
+	word := arch.WordSize
+	symbols, _ := file.DynamicSymbols() // a static executable has none
+	resolvers := map[uint64]string{}
+	for _, s := range p.labels {
+		if s.resolver {
+			resolvers[s.address] = s.name
+		}
+	}
+	for _, section := range file.Sections {
+		if section.Type != elf.SHT_REL && section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 {
+			continue
+		}
+		data, _ := section.Data() // without it, the stubs go unnamed
+		size := 2 * word
+		if section.Type == elf.SHT_RELA {
+			size += word
+		}
+		for ; len(data) >= size; data = data[size:] {
+			slot, info := arch.Uint(data[:word]), arch.Uint(data[word:2*word])
+			index, addend := info>>8, arch.Uint(data[2*word:size])
+			if word == 8 {
+				index = info >> 32
+			}
+			if index == 0 && section.Type == elf.SHT_REL && len(resolvers) > 0 {
+				addend = storedWord(file, arch, slot)
+			}
+			if name, ok := resolvers[addend]; ok && index == 0 {
+				p.imports[slot] = name
+			} else if index > 0 && index <= uint64(len(symbols)) && elf.ST_TYPE(symbols[index-1].Info) != elf.STT_OBJECT {
+				p.imports[slot] = symbols[index-1].Name
+			}
+		}
+	}
+}
+
+func storedWord(file *elf.File, arch *machine.Arch, address uint64) uint64 {
+	word := make([]byte, arch.WordSize)
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_LOAD && address-segment.Vaddr < segment.Filesz {
+			_, _ = segment.ReadAt(word, int64(address-segment.Vaddr)) // zero names nothing
+		}
+	}
+	return arch.Uint(word)
+}
+
+// findStubs makes a function of each PLT entry, named for the slot that it jumps through.
+func (p *Program) findStubs(file *elf.File) {
+	p.readImports(file)
+	var got uint64
+	for _, name := range []string{".got", ".got.plt"} {
+		if section := file.Section(name); section != nil {
+			got = section.Addr
+		}
+	}
+	for _, section := range file.Sections {
+		// PowerPC's stubs are at the end of the text.
+		if !strings.Contains(section.Name, "plt") && (p.CPU != machine.PowerPC || section.Name != ".text") {
+			continue
+		}
+		code := p.bytesAt(section.Addr)
+		for at := 0; at < len(code); at += 4 {
+			pc := section.Addr + uint64(at)
+			slot, size := p.stubSlot(code[at:], pc, got)
+			if name, ok := p.imports[slot]; ok && size > 0 {
+				p.cutSpans(pc)
+				p.add(&Function{Name: name, Start: pc, End: pc + uint64(size), Global: true, Stub: true})
+				at += (size - 1) &^ 3
+			}
+		}
+	}
+}
+
+// cutSpans ends at pc any function with no size of its own that seemed to run on past it.
+func (p *Program) cutSpans(pc uint64) {
+	for i := range p.spans {
+		if s := &p.spans[i]; s.start < pc && pc < s.end {
+			s.end, s.function.End = pc, min(pc, s.function.End)
+		}
+	}
+}
+
+// stubSlot returns the slot that the stub at the start of code jumps through,
+// and the stub's size, which is 0 if there is no stub.
+func (p *Program) stubSlot(code []byte, pc, got uint64) (slot uint64, size int) {
+	order := p.Arch.Order
+	word := func(at int) uint32 {
+		if at+4 > len(code) {
+			return 0
+		}
+		return order.Uint32(code[at:])
+	}
+	switch p.CPU {
+	case machine.AMD64, machine.I386:
+		if word(0)&^(1<<24) == 0xfa1e0ff3 { // endbr64, endbr32
+			size = 4
+		}
+		if byte(word(size)) == 0xf2 { // bnd
+			size++
+		}
+		opcode, displacement := uint16(word(size)), uint64(int32(word(size+2)))
+		size += 6
+		switch {
+		case opcode == 0x25ff && p.CPU == machine.AMD64: // jmp *slot(%rip)
+			return pc + uint64(size) + displacement, size
+		case opcode == 0x25ff: // jmp *slot
+			return uint64(uint32(displacement)), size
+		case opcode == 0xa3ff: // jmp *slot(%ebx)
+			return got + displacement, size
+		}
+	case machine.ARM64:
+		if word(0) == 0xd503245f { // bti c
+			size = 4
+		}
+		if adrp, ldr := word(size), word(size+4); adrp&0x9f00001f == 0x90000010 && ldr&0xffc003ff == 0xf9400211 {
+			pages := int64(int32(adrp<<8)>>13)<<2 | int64(adrp>>29&3)
+			return (pc+uint64(size))&^0xfff + uint64(pages<<12) + uint64(ldr>>10&0xfff)*8, size + 16
+		}
+	case machine.PowerPC:
+		if lis, lwz := word(0), word(4); lis>>16 == 0x3d60 && lwz>>16 == 0x816b && word(8) == 0x7d6903a6 { // then mtctr r11
+			return uint64(lis<<16 + uint32(int16(lwz))), 16
+		}
+	}
+	return 0, 0
+}

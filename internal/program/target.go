@@ -1,0 +1,92 @@
+package program
+
+import (
+	"cmp"
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+// A cpu is one that programs can be run on, under each name that it has.
+type cpu struct {
+	target  string
+	cpu     machine.CPU
+	isa     isa.Arch
+	machine elf.Machine
+	class   elf.Class
+	data    elf.Data
+}
+
+const elfEpiphany elf.Machine = 0x1223
+
+var cpus = []cpu{
+	{"x86_64-linux-gnu", machine.AMD64, isa.AMD64, elf.EM_X86_64, elf.ELFCLASS64, elf.ELFDATA2LSB},
+	{"i686-linux-gnu", machine.I386, isa.I386, elf.EM_386, elf.ELFCLASS32, elf.ELFDATA2LSB},
+	{"powerpc-linux-gnu", machine.PowerPC, isa.PPC32, elf.EM_PPC, elf.ELFCLASS32, elf.ELFDATA2MSB},
+	{"aarch64-linux-gnu", machine.ARM64, isa.ARM64, elf.EM_AARCH64, elf.ELFCLASS64, elf.ELFDATA2LSB},
+	{"epiphany-elf", machine.Epiphany, isa.Epiphany, elfEpiphany, elf.ELFCLASS32, elf.ELFDATA2LSB},
+}
+
+// Targets returns the names of the targets whose programs can be run.
+func Targets() []string {
+	names := make([]string, len(cpus))
+	for i, c := range cpus {
+		names[i] = c.target
+	}
+	return names
+}
+
+func runnable() string { return strings.Join(Targets(), ", ") }
+
+func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
+	name := o.Target
+	for _, in := range inputs {
+		name = cmp.Or(name, in.target)
+	}
+	if name == "" && slices.Contains(o.CFlags, "-m32") {
+		name = cpus[1].target
+	}
+	if name == "" {
+		p.Target, err = abi.Host()
+	} else {
+		p.Target, err = abi.Lookup(name)
+	}
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(cpus, func(c cpu) bool { return c.target == p.Target.Name })
+	if i < 0 {
+		return fmt.Errorf("programs for %s cannot be run; choose %s. Functions with the ms_abi, stdcall or fastcall attribute work on Linux too", p.Target, runnable())
+	}
+	for _, in := range inputs {
+		if in.target != "" && in.target != p.Target.Name {
+			return fmt.Errorf("%s is for %s, not %s", in.path, in.target, p.Target)
+		}
+	}
+	if len(o.CC) > 0 && strings.Contains(o.CC[0], "clang") {
+		if p.Target, err = p.Target.With(abi.Clang); err != nil {
+			return err
+		}
+	}
+	p.CPU, p.ISA, p.Arch = cpus[i].cpu, cpus[i].isa, cpus[i].cpu.Arch()
+	p.tools = toolchain.For(p.Target.Name)
+	p.assumed, err = p.Target.Convention(o.Conv)
+	return err
+}
+
+// chooseCompiler returns the compiler that was asked for, told the target if it is Clang.
+func (p *Program) chooseCompiler(cc toolchain.Command) (toolchain.Command, error) {
+	switch {
+	case cc == nil:
+		return p.tools.CC()
+	case p.Target.Compiler == abi.Clang:
+		return cc[:1].With(p.tools.ClangFlags()...).With(cc[1:]...), nil
+	}
+	return cc, nil
+}

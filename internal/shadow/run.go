@@ -1,0 +1,298 @@
+package shadow
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/program"
+)
+
+// Options say which code is of interest.
+type Options struct {
+	// Follow chooses the functions that are noticed when code at full speed reaches them.
+	Follow func(*program.Function) bool
+	// Step is asked about each new frame, before it is pushed: is it stepped,
+	// or run at full speed until it returns?
+	Step func(*Thread, *Frame) bool
+	// AllThreads follows every thread, not only the first.
+	AllThreads bool
+}
+
+// A Run is a program being followed.
+type Run struct {
+	Machine machine.Machine
+	Program *program.Program
+	Arch    *machine.Arch
+	Notes   []string // what could not be followed
+
+	options Options
+	threads map[int]*Thread
+	current *Thread // nil while a thread that is not followed is stopped
+	event   Event
+	serial  int
+	code    map[uint64]*isa.Inst
+	names   map[uint64]string // of library code
+
+	breakpoints  map[uint64]bool
+	entries      map[uint64]bool // the starts of followed functions
+	ignored      map[*program.Function]bool
+	awaited      map[uint64]int  // how many frames return to each address
+	threadStarts map[uint64]bool // functions past which the machine cannot follow
+
+	floats      machine.Floats
+	hasFloats   bool
+	started     bool
+	free        bool // nothing more is followed
+	interrupted atomic.Bool
+}
+
+// New follows a program that has just been started.
+func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
+	r := &Run{
+		Machine: m, Program: p, Arch: m.Arch(), options: o,
+		threads: map[int]*Thread{}, code: map[uint64]*isa.Inst{}, names: map[uint64]string{},
+		breakpoints: map[uint64]bool{}, entries: map[uint64]bool{}, ignored: map[*program.Function]bool{},
+		awaited: map[uint64]int{}, threadStarts: map[uint64]bool{},
+	}
+	_, oneThread := m.(machine.SingleThreaded)
+	for _, f := range p.Functions {
+		switch {
+		case oneThread && slices.Contains([]string{"pthread_create", "thrd_create", "clone", "GOMP_parallel"}, f.Name):
+			r.threadStarts[f.Start] = true
+		case o.Follow(f):
+			r.entries[f.Start] = true
+		default:
+			continue
+		}
+		if err := r.setBreakpoint(f.Start); err != nil {
+			return nil, err
+		}
+	}
+	r.current = r.thread(0)
+	return r, m.Registers(&r.current.Registers)
+}
+
+// Threads returns how many threads have been seen to stop.
+func (r *Run) Threads() int { return len(r.threads) }
+
+func (r *Run) thread(id int) *Thread {
+	t := r.threads[id]
+	if t == nil {
+		t = &Thread{ID: id, arch: r.Arch}
+		r.threads[id] = t
+	}
+	return t
+}
+
+// Floats returns the floating-point registers of the last event's thread.
+func (r *Run) Floats() (*machine.Floats, error) {
+	if !r.hasFloats {
+		if err := r.Machine.Floats(&r.floats); err != nil {
+			return nil, err
+		}
+		r.hasFloats = true
+	}
+	return &r.floats, nil
+}
+
+// Ignore stops following a function. Its frames vanish with no event, but for
+// those that are stepped or that a stepped frame is waiting for.
+func (r *Run) Ignore(f *program.Function) {
+	delete(r.entries, f.Start) // the breakpoint goes when it is next hit
+	r.ignored[f] = true
+	for _, t := range r.threads {
+		kept := t.Frames[:0]
+		for _, frame := range t.Frames {
+			if r.unwanted(frame, kept) {
+				r.unawait(frame)
+			} else {
+				kept = append(kept, frame)
+			}
+		}
+		t.Frames = kept
+	}
+}
+
+func (r *Run) unwanted(f *Frame, outer []*Frame) bool {
+	return r.ignored[f.Function] && !f.Stepped && (len(outer) == 0 || !outer[len(outer)-1].Stepped)
+}
+
+// Interrupt makes Next return an Interrupted event, with the registers that the
+// thread then has. Any goroutine may call it.
+func (r *Run) Interrupt() {
+	r.interrupted.Store(true)
+	if m, ok := r.Machine.(machine.Interrupter); ok {
+		m.Interrupt()
+		time.AfterFunc(2*time.Second, r.Machine.Kill) // the program may block the signal
+	} else {
+		r.Machine.Kill()
+	}
+}
+
+// Next runs the program to its next event.
+func (r *Run) Next() (*Event, error) {
+	e := &r.event
+	*e = Event{Popped: e.Popped[:0], Pushed: e.Pushed[:0]}
+	if !r.started {
+		r.started = true
+		if r.begin(r.current); r.arrive(r.current) {
+			return e, nil
+		}
+	}
+	for {
+		t := r.current
+		if t != nil && t.stepping() && t.pending == nil {
+			t.pending = r.decode(t.Registers.PC)
+			e.Kind, e.Thread, e.Inst, e.Before = About, t, t.pending, &t.Registers
+			return e, nil
+		}
+		stop, err := r.resume(t)
+		if err != nil {
+			return nil, err
+		}
+		if report, err := r.stopped(stop); err != nil {
+			return nil, err
+		} else if report {
+			return e, nil
+		}
+	}
+}
+
+func (r *Run) begin(t *Thread) {
+	t.before = t.Registers
+	r.event.Thread, r.event.Before = t, &t.before
+}
+
+func (r *Run) resume(t *Thread) (machine.Stop, error) {
+	r.hasFloats = false
+	if t != nil && t.stepping() {
+		return r.Machine.Step()
+	}
+	if t != nil {
+		t.pending = nil
+		if err := r.release(t); err != nil {
+			return machine.Stop{}, err
+		}
+	}
+	return r.Machine.Continue()
+}
+
+// release prepares to get a thread back after it has run at full speed.
+func (r *Run) release(t *Thread) error {
+	if r.threadStarts[t.Registers.PC] && !r.free {
+		return r.letGo()
+	}
+	for t.Top() != nil && r.unwanted(t.Top(), t.Frames[:len(t.Frames)-1]) {
+		r.unawait(t.Top())
+		t.Frames = t.Frames[:len(t.Frames)-1]
+	}
+	r.await(t.Top())
+	r.await(t.signal)
+	return nil
+}
+
+func (r *Run) letGo() error {
+	r.free = true
+	r.Notes = append(r.Notes, "the program starts a thread, and qemu cannot follow threads, so from there it ran unobserved")
+	for address := range r.breakpoints {
+		if err := r.Machine.ClearBreakpoint(address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) setBreakpoint(address uint64) error {
+	r.breakpoints[address] = true
+	return r.Machine.SetBreakpoint(address)
+}
+
+func (r *Run) await(f *Frame) {
+	if f == nil || f.awaited || f.Return == 0 || r.free {
+		return
+	}
+	// A return address that is not mapped takes no breakpoint, and the crash will be seen.
+	if f.awaited = r.setBreakpoint(f.Return) == nil; f.awaited {
+		r.awaited[f.Return]++
+	}
+}
+
+// unawait leaves the breakpoint in place, since a longjmp may land there. It
+// goes when it is hit to no purpose.
+func (r *Run) unawait(f *Frame) {
+	if f != nil && f.awaited {
+		f.awaited = false
+		r.awaited[f.Return]--
+	}
+}
+
+// stopped turns a stop into an event, and reports whether there is one.
+func (r *Run) stopped(stop machine.Stop) (bool, error) {
+	e, t := &r.event, r.thread(stop.Thread)
+	r.current = t
+	r.begin(t)
+	if r.interrupted.Load() {
+		e.Kind = Interrupted
+		_ = r.Machine.Registers(&t.Registers) // if it had to be killed, the last ones seen stay
+		return true, nil
+	}
+	if stop.Over() {
+		e.Kind, e.Stop = Ended, stop
+		return true, nil
+	}
+	if t.ID != 0 && !r.options.AllThreads {
+		r.current = nil
+		return false, nil
+	}
+	if err := r.Machine.Registers(&t.Registers); err != nil {
+		return false, err
+	}
+	in := t.pending
+	t.pending = nil
+	switch {
+	case stop.Kind == machine.Signaled:
+		e.Kind, e.Stop, e.Inst = Signaled, stop, in
+		r.unawait(t.signal)
+		t.signal = &Frame{Name: SignalFrame, Signal: stop.Signal, Entry: t.Registers, SP: t.SP(), Return: t.Registers.PC}
+		return true, nil
+	case in != nil:
+		e.Kind, e.Inst = Ran, in
+		r.ran(t, in)
+		return true, nil
+	case r.arrive(t):
+		return true, nil
+	}
+	return false, r.dropIfUseless(t)
+}
+
+func (r *Run) dropIfUseless(t *Thread) error {
+	pc := t.Registers.PC
+	if r.entries[pc] || r.awaited[pc] > 0 || r.threadStarts[pc] || t.stepping() {
+		return nil
+	}
+	delete(r.breakpoints, pc)
+	return r.Machine.ClearBreakpoint(pc)
+}
+
+// decode returns the instruction at pc.
+func (r *Run) decode(pc uint64) *isa.Inst {
+	if in := r.code[pc]; in != nil {
+		return in
+	}
+	code := r.Program.Constant(pc)
+	if code == nil {
+		code = make([]byte, isa.MaxLen)
+		for len(code) > 0 && r.Machine.Read(pc, code) != nil {
+			code = code[:len(code)-1]
+		}
+	}
+	in, err := isa.Decode(r.Program.ISA, code[:min(len(code), isa.MaxLen)], pc)
+	if err != nil {
+		in = &isa.Inst{Addr: pc, Text: "(not an instruction)", Unknown: true}
+	}
+	r.code[pc] = in
+	return in
+}

@@ -1,0 +1,201 @@
+package shadow
+
+import (
+	"slices"
+
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+)
+
+// ran updates the call stack after an instruction.
+func (r *Run) ran(t *Thread, in *isa.Inst) {
+	pc, sp, top := t.Registers.PC, t.SP(), t.Top()
+	top.grown = top.grown || sp < top.SP
+	f := r.Program.FunctionAt(pc)
+	indirect := in.Kind == isa.Return || in.Kind == isa.Jump && in.Via != nil
+	switch {
+	case in.Kind == isa.Return && pc == top.Return && !(in.Conditional && pc == in.Next()):
+		r.popTo(t, len(t.Frames)-1, Return)
+	case in.Kind == isa.Call && pc != in.Next():
+		// PowerPC code reads its own address by calling over some data.
+		if f != top.Function || f != nil && pc == f.Start || r.decode(pc).Op != "mflr" {
+			r.push(t, &Frame{Return: in.Next(), Site: in}, Call)
+		}
+	case indirect && r.returned(t):
+	case (top.Inner || top.Function != nil && top.Function.Label) && top.Site != nil && !top.Tail &&
+		sp > top.SP && r.Arch.Link < 0 && in.Kind == isa.Plain:
+		// It has popped its return address, which was a way to get the address of some data.
+		r.popTo(t, len(t.Frames)-1, Unwind)
+	case f != nil && pc == f.Start:
+		loop := f == top.Function && (in.Conditional || !top.grown || sp < top.SP && r.returnAddress(t) != top.Return)
+		if !loop && in.Addr != pc && (!f.Label || sp == top.SP) {
+			r.jumped(t, in)
+		}
+	case f == nil && in.Kind == isa.Jump && r.decode(pc).Len > 0 && r.Program.Constant(pc) == nil:
+		r.jumped(t, in)
+	case indirect && f != nil && (f != top.Function || sp > top.SP):
+		r.landed(t, func(frame *Frame) bool { return frame.Function == f && frame.SP > sp })
+	}
+}
+
+// jumped begins a function that was reached with no call instruction.
+func (r *Run) jumped(t *Thread, in *isa.Inst) {
+	top := t.Top()
+	// Code may make its own return address, as "push $next; jmp f" does.
+	if address := r.returnAddress(t); address != top.Return && address == in.Next() && in.Kind == isa.Jump {
+		r.push(t, &Frame{Return: address, Site: in}, Call)
+		return
+	}
+	r.popTo(t, len(t.Frames)-1, TailCall)
+	r.push(t, &Frame{Return: top.Return, Site: in, Tail: true}, TailCall)
+}
+
+// returnAddress is where a function would return to if this were its first instruction.
+func (r *Run) returnAddress(t *Thread) uint64 {
+	if r.Arch.Link >= 0 {
+		return t.Registers.Word[r.Arch.Link]
+	}
+	address, _ := machine.ReadWord(r.Machine, t.SP()) // with no stack there is none
+	return address
+}
+
+// left reports whether SP shows that a frame may have returned.
+func (r *Run) left(f *Frame, sp uint64) bool {
+	return sp > f.SP || sp == f.SP && (r.Arch.Link >= 0 || f.Signal != "")
+}
+
+// returned pops frames if the thread is at the return address of one.
+func (r *Run) returned(t *Thread) bool {
+	for i, f := range slices.Backward(t.Frames) {
+		if !r.left(f, t.SP()) {
+			break
+		}
+		if f.Return != t.Registers.PC {
+			continue
+		}
+		if i == len(t.Frames)-1 {
+			r.popTo(t, i, Return)
+		} else {
+			r.popTo(t, i, Unwind)
+		}
+		return true
+	}
+	return false
+}
+
+// landed pops the frames inside the innermost stepped one that matches.
+func (r *Run) landed(t *Thread, matches func(*Frame) bool) bool {
+	for i, f := range slices.Backward(t.Frames) {
+		if f.Stepped && matches(f) {
+			if i < len(t.Frames)-1 {
+				r.popTo(t, i+1, Unwind)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// arrive interprets a breakpoint, and reports whether it makes an event.
+func (r *Run) arrive(t *Thread) bool {
+	here := landing{t.Registers.PC, t.SP()}
+	signal := t.signal
+	if signal != nil && here == (landing{signal.Return, signal.SP}) {
+		// It was ignored, or its handler is not followed.
+		r.unawait(signal)
+		if t.signal, signal = nil, nil; t.stepping() {
+			return false
+		}
+	}
+	switch {
+	case r.returned(t):
+		if top := t.Top(); top != nil && top.Stepped && !slices.Contains(top.landings, here) {
+			top.landings = append(top.landings, here)
+		}
+		r.event.Kind = Resumed
+	case r.entries[here.pc]:
+		if !r.enter(t, signal) {
+			return false
+		}
+		r.event.Kind = Entered
+	case r.landed(t, func(f *Frame) bool { return slices.Contains(f.landings, here) }):
+		r.event.Kind = Resumed
+	default:
+		return false
+	}
+	if r.event.Transfer != Handler {
+		r.unawait(signal)
+	}
+	t.signal = nil
+	return true
+}
+
+// enter begins a frame at the start of a followed function, unless this is a loop back to there.
+func (r *Run) enter(t *Thread, signal *Frame) bool {
+	f := &Frame{}
+	if t.Registers.PC != r.Program.Entry {
+		f.Return = r.returnAddress(t)
+	}
+	if signal != nil { // the handler may be on another stack, so SP says nothing
+		r.add(t, signal)
+		r.push(t, f, Handler)
+		return true
+	}
+	sp, depth := t.SP(), len(t.Frames)
+	for depth > 0 && (t.Frames[depth-1].SP < sp || t.Frames[depth-1].SP == sp && r.Arch.Link < 0 && t.Frames[depth-1].Return != f.Return) {
+		depth--
+	}
+	transfer := Call
+	if depth > 0 && t.Frames[depth-1].SP == sp && t.Frames[depth-1].Return == f.Return {
+		if depth == len(t.Frames) && t.Top().Entry.PC == t.Registers.PC {
+			return false
+		}
+		depth, transfer, f.Tail = depth-1, TailCall, true
+	}
+	r.popTo(t, depth, transfer)
+	r.push(t, f, transfer)
+	return true
+}
+
+func (r *Run) popTo(t *Thread, depth int, transfer Transfer) {
+	for len(t.Frames) > depth {
+		r.unawait(t.Top())
+		r.event.Popped = append(r.event.Popped, t.Top())
+		t.Frames[len(t.Frames)-1] = nil
+		t.Frames = t.Frames[:len(t.Frames)-1]
+	}
+	r.event.Transfer = transfer
+}
+
+// push completes a frame that begins at the PC.
+func (r *Run) push(t *Thread, f *Frame, transfer Transfer) {
+	pc := t.Registers.PC
+	f.Entry, f.SP, f.Function = t.Registers, t.SP(), r.Program.FunctionAt(pc)
+	f.Inner = f.Function != nil && pc != f.Function.Start
+	f.Name = r.name(pc, f)
+	f.Serial = r.serial + 1
+	f.Stepped = !r.free && r.options.Step(t, f)
+	r.add(t, f)
+	r.event.Transfer = transfer
+}
+
+func (r *Run) add(t *Thread, f *Frame) {
+	r.serial++
+	f.Serial = r.serial
+	t.Frames = append(t.Frames, f)
+	r.event.Pushed = append(r.event.Pushed, f)
+}
+
+func (r *Run) name(pc uint64, f *Frame) string {
+	if name, ok := r.Program.LabelAt(pc); ok {
+		return name
+	}
+	name, known := r.names[pc]
+	if !known {
+		if name, known = r.Program.Imported(r.Machine, pc); !known || f.Function != nil {
+			name = r.Program.Describe(pc)
+		}
+		r.names[pc] = name
+	}
+	return name
+}
