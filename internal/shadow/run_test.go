@@ -1,0 +1,100 @@
+package shadow
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+func start(t *testing.T, build program.Options, o Options) *Run {
+	t.Helper()
+	p, err := program.Build(t.Context(), build)
+	tooltest.Check(t, err)
+	t.Cleanup(func() { tooltest.Check(t, p.Close()) })
+	m, err := p.Start(t.Context(), machine.Config{})
+	tooltest.Check(t, err)
+	t.Cleanup(func() { tooltest.Check(t, m.Close()) })
+	o.Follow = func(f *program.Function) bool { return f.User }
+	if o.Step == nil {
+		o.Step = func(_ *Thread, f *Frame) bool { return f.Function != nil && f.Function.User }
+	}
+	r, err := New(m, p, o)
+	tooltest.Check(t, err)
+	return r
+}
+
+// story runs the program to its end, and tells of each frame as +name or -name.
+func story(t *testing.T, r *Run) string {
+	t.Helper()
+	var words []string
+	for {
+		e, err := r.Next()
+		tooltest.Check(t, err)
+		for _, f := range e.Popped {
+			words = append(words, "-"+f.Name)
+		}
+		for _, f := range e.Pushed {
+			words = append(words, "+"+f.Name)
+		}
+		switch e.Kind {
+		case Signaled:
+			words = append(words, e.Stop.Signal)
+		case Ended:
+			text := fmt.Sprintf("%s: %d%s", strings.Join(words, " "), e.Stop.Status, e.Stop.Signal)
+			return strings.NewReplacer("+__x86.get_pc_thunk.bx -__x86.get_pc_thunk.bx ", "", "+__x86.get_pc_thunk.ax -__x86.get_pc_thunk.ax ", "",
+				SignalFrame, "signal-frame", "bsd_signal", "signal", "ssignal", "signal", "gsignal", "raise", "siglongjmp", "longjmp").Replace(text)
+		}
+	}
+}
+
+func TestControlPassesThroughTheLibrary(t *testing.T) {
+	const want = "+main +qsort +compare -compare -qsort +_setjmp -_setjmp +dive +dive +longjmp -longjmp -dive -dive +signal -signal " +
+		"+raise SIGUSR1 +signal-frame +handler -handler -signal-frame -raise +raise SIGCHLD -raise +crash SIGSEGV: 0SIGSEGV"
+	for _, target := range program.Targets()[:4] {
+		for _, flags := range []string{"", "-static", "-fpie -pie"} {
+			t.Run(target+" "+flags, func(t *testing.T) {
+				r := start(t, program.Options{Files: []string{"testdata/control.c"}, Target: target, CFlags: strings.Fields(flags)}, Options{})
+				if got := story(t, r); got != want {
+					t.Errorf("got  %s\nwant %s", got, want)
+				}
+			})
+		}
+	}
+}
+
+func TestLabelsAreNotAllFunctions(t *testing.T) {
+	r := start(t, program.Options{Files: []string{"testdata/labels.asm"}, Target: "x86_64-linux-gnu"}, Options{})
+	const want = "+_start +helper -helper +helper -helper +got -got -_start +finish: 104"
+	if got := story(t, r); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestThreads(t *testing.T) {
+	build := program.Options{Files: []string{"testdata/threads.c"}, Target: "x86_64-linux-gnu"}
+	for _, tt := range []struct {
+		name, machine string
+		all, seen     bool
+		notes         int
+	}{
+		{"first", "", false, false, 0},
+		{"all", "", true, true, 0},
+		{"qemu", "qemu", true, false, 1},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Setenv("CALLFRAME_MACHINE", tt.machine)
+			r := start(t, build, Options{AllThreads: tt.all})
+			if _, oneThread := r.Machine.(machine.SingleThreaded); oneThread && tt.machine == "" {
+				t.Skip("this CPU cannot run the program under ptrace")
+			}
+			got := story(t, r)
+			if strings.Contains(got, "+work") != tt.seen || !strings.HasSuffix(got, ": 7") || len(r.Notes) != tt.notes {
+				t.Errorf("got %s, with notes %q", got, r.Notes)
+			}
+		})
+	}
+}
