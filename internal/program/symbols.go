@@ -129,6 +129,9 @@ func oneNameEach(symbols []symbol) []symbol {
 	return slices.CompactFunc(symbols, func(a, b symbol) bool { return a.address == b.address })
 }
 
+// powerPCStub is in the name that ld gives a position-independent PLT stub.
+const powerPCStub = ".plt_pic32."
+
 // findFunctions decides which of the names in code are functions.
 func (p *Program) findFunctions() {
 	called, reached := p.surveyLabels()
@@ -138,6 +141,7 @@ func (p *Program) findFunctions() {
 		switch {
 		case s.typed:
 			sizedEnd = s.address + s.size
+		case strings.Contains(s.name, powerPCStub):
 		case p.isData(s.address):
 			continue
 		case s.global, called[s.address]:
@@ -156,7 +160,7 @@ func (p *Program) findFunctions() {
 			end = min(end, s.address+s.size)
 		}
 		f := &Function{Name: s.name, Start: s.address, End: end, Global: s.global, Label: !s.typed && !s.global, Assembly: true}
-		if _, imported, ok := strings.Cut(s.name, ".plt_pic32."); ok { // how ld names a stub on PowerPC
+		if _, imported, ok := strings.Cut(s.name, powerPCStub); ok {
 			f.Name, f.Stub, f.Global = imported, true, true
 		}
 		if strings.Contains(s.name, ".cold") {

@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,18 +43,19 @@ func story(t *testing.T, r *Run) string {
 		}
 		switch e.Kind {
 		case Signaled:
-			words = append(words, e.Stop.Signal)
+			if e.Stop.Signal != "SIGCHLD" { // qemu does not report one that is ignored
+				words = append(words, e.Stop.Signal)
+			}
 		case Ended:
-			text := fmt.Sprintf("%s: %d%s", strings.Join(words, " "), e.Stop.Status, e.Stop.Signal)
-			return strings.NewReplacer("+__x86.get_pc_thunk.bx -__x86.get_pc_thunk.bx ", "", "+__x86.get_pc_thunk.ax -__x86.get_pc_thunk.ax ", "",
-				SignalFrame, "signal-frame", "bsd_signal", "signal", "ssignal", "signal", "gsignal", "raise", "siglongjmp", "longjmp").Replace(text)
+			words = slices.DeleteFunc(words, func(word string) bool { return strings.Contains(word, "get_pc_thunk") })
+			return fmt.Sprintf("%s: %d%s", strings.Join(words, " "), e.Stop.Status, e.Stop.Signal)
 		}
 	}
 }
 
 func TestControlPassesThroughTheLibrary(t *testing.T) {
 	const want = "+main +qsort +compare -compare -qsort +_setjmp -_setjmp +dive +dive +longjmp -longjmp -dive -dive +signal -signal " +
-		"+raise SIGUSR1 +signal-frame +handler -handler -signal-frame -raise +raise SIGCHLD -raise +crash SIGSEGV: 0SIGSEGV"
+		"+raise SIGUSR1 +<signal handler called> +handler -handler -<signal handler called> -raise +raise -raise +crash SIGSEGV: 0SIGSEGV"
 	for _, target := range program.Targets()[:4] {
 		for _, flags := range []string{"", "-static", "-fpie -pie"} {
 			t.Run(target+" "+flags, func(t *testing.T) {
