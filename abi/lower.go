@@ -45,15 +45,9 @@ func (c *Convention) Lower(p *Plan, fn *ctype.Func, varargs ...*ctype.Type) erro
 	if len(varargs) > 0 && !fn.Variadic {
 		return errNotVariadic
 	}
-	if fn.Convention != "" {
-		var err error
-		if c, err = c.Target.declared(fn.Convention); err != nil {
-			return err
-		}
-	}
-	p.declared = c
-	if fn.Variadic && c.Varargs == NoVarargs {
-		c = c.Target.Conventions()[0]
+	var err error
+	if c, p.declared, err = c.choose(fn); err != nil {
+		return err
 	}
 	p.reset(c, fn, len(fn.Params)+len(varargs))
 	if err := p.lowerResult(fn.Result); err != nil {
@@ -79,6 +73,25 @@ func (c *Convention) Lower(p *Plan, fn *ctype.Func, varargs ...*ctype.Type) erro
 		p.CalleePops = p.StackBytes
 	}
 	return nil
+}
+
+// For returns the convention that fn really has: the one that it declares or
+// else c, unless the target ignores that one or a variadic function cannot use it.
+func (c *Convention) For(fn *ctype.Func) (*Convention, error) {
+	inForce, _, err := c.choose(fn)
+	return inForce, err
+}
+
+func (c *Convention) choose(fn *ctype.Func) (inForce, declared *Convention, err error) {
+	if fn.Convention != "" {
+		if c, err = c.Target.declared(fn.Convention); err != nil {
+			return nil, nil, err
+		}
+	}
+	if fn.Variadic && c.Varargs == NoVarargs {
+		return c.Target.Conventions()[0], c, nil
+	}
+	return c, c, nil
 }
 
 var errNotVariadic = fmt.Errorf("variadic arguments were given, but the function has no %q", "...")

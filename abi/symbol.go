@@ -1,22 +1,37 @@
 package abi
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
 
 // Symbol returns the name in an object file of the C function that p describes: f, _f, _f@8 or @f@8.
 func (p *Plan) Symbol(name string) string {
-	c := p.Convention
-	if c.Target.OS != Windows || c.countedPrefix == "" {
-		return c.Target.SymbolPrefix + name
-	}
-	return c.countedPrefix + name + "@" + strconv.FormatInt(p.DeclaredBytes(), 10)
+	symbol, _ := p.declared.Symbol(p.Func, name) // lowering has met any error already
+	return symbol
 }
 
-// DeclaredBytes returns the N of a name such as _f@N: the named parameters' sizes, each rounded up to a word.
-// It counts arguments in registers and not the hidden pointer, so it is not always [Plan.CalleePops].
-func (p *Plan) DeclaredBytes() int64 {
-	var bytes int64
-	for i := range p.Func.Params {
-		bytes += alignUp(p.Params[i].Size, p.model().PointerSize)
+// Symbol is [Plan.Symbol] for a function that has not been lowered, and that has c if it declares no convention.
+//
+// The N of _f@N is the sum of the parameters' sizes, each rounded up to a word. It counts
+// arguments in registers and not the hidden pointer, so it is not always [Plan.CalleePops].
+func (c *Convention) Symbol(fn *ctype.Func, name string) (string, error) {
+	c, err := c.For(fn)
+	if err != nil {
+		return "", err
 	}
-	return bytes
+	t := c.Target
+	if t.OS != Windows || c.countedPrefix == "" {
+		return t.SymbolPrefix + name, nil
+	}
+	var bytes int64
+	for _, param := range fn.Params {
+		size, _, err := t.Model.Measure(param.Type.Decay())
+		if err != nil {
+			return "", err
+		}
+		bytes += alignUp(size, t.Model.PointerSize)
+	}
+	return c.countedPrefix + name + "@" + strconv.FormatInt(bytes, 10), nil
 }

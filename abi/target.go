@@ -105,6 +105,14 @@ func (t *Target) Convention(name string) (*Convention, error) {
 	return nil, fmt.Errorf("%s has no convention %q: choose from %s", t, name, strings.Join(names, ", "))
 }
 
+// MemberConvention returns the convention of a C++ member function that declares none.
+func (t *Target) MemberConvention() *Convention {
+	if t.OS == Windows && t.Arch == I386 {
+		return t.find("thiscall")
+	}
+	return t.Conventions()[0]
+}
+
 func (t *Target) find(name string) *Convention {
 	for _, c := range t.Conventions() {
 		if c.Name == name {
