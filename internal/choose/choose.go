@@ -1,0 +1,111 @@
+// Package choose reads the lists of targets and conventions that users type.
+package choose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// All stands for every target, or for every convention of a target.
+const All = "all"
+
+// Conventions returns each of convs on each of targets, as compiler sees them.
+// Both are [All] or names separated by commas. What is empty means the host, the
+// target's default convention, and its reference compiler.
+//
+// All passes over the targets that lack the compiler or a convention. It is an
+// error if a named target does, or if a convention is left with no target.
+func Conventions(targets, convs string, compiler abi.Compiler) ([]*abi.Convention, error) {
+	list, err := Targets(targets, compiler)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []*abi.Convention
+	refusals := map[string]error{} // nil once some target has had the name
+	for _, t := range list {
+		if isAll(convs) {
+			chosen = append(chosen, t.Conventions()...)
+			continue
+		}
+		var refusal error
+		before := len(chosen)
+		for _, name := range split(convs) {
+			c, err := t.Convention(name)
+			if earlier, seen := refusals[name]; !seen || earlier != nil {
+				refusals[name] = err
+			}
+			if refusal = cmp.Or(refusal, err); err == nil {
+				chosen = append(chosen, c)
+			}
+		}
+		if len(chosen) == before && !isAll(targets) {
+			return nil, refusal
+		}
+	}
+	for _, name := range split(convs) {
+		if err := refusals[name]; err != nil {
+			return nil, err
+		}
+	}
+	return unique(chosen), nil
+}
+
+// Targets is [Conventions] for targets alone.
+func Targets(targets string, compiler abi.Compiler) ([]*abi.Target, error) {
+	list := abi.Targets()
+	if !isAll(targets) {
+		list = nil
+		for _, name := range split(targets) {
+			t, err := lookup(name)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, t)
+		}
+	}
+	var (
+		chosen  []*abi.Target
+		refusal error
+	)
+	for _, t := range list {
+		if t, err := t.With(cmp.Or(compiler, t.Compiler)); err == nil {
+			chosen = append(chosen, t)
+		} else {
+			refusal = err
+		}
+	}
+	if refusal != nil && (!isAll(targets) || chosen == nil) {
+		return nil, refusal
+	}
+	return unique(chosen), nil
+}
+
+func lookup(name string) (*abi.Target, error) {
+	if name == "" || name == "host" {
+		return abi.Host()
+	}
+	return abi.Lookup(name)
+}
+
+func isAll(list string) bool { return strings.EqualFold(strings.TrimSpace(list), All) }
+
+// split returns the names in a list, or one empty name.
+func split(list string) []string {
+	if names := strings.Fields(strings.ReplaceAll(list, ",", " ")); len(names) > 0 {
+		return names
+	}
+	return []string{""}
+}
+
+func unique[T comparable](list []T) []T {
+	var result []T
+	for _, item := range list {
+		if !slices.Contains(result, item) {
+			result = append(result, item)
+		}
+	}
+	return result
+}
