@@ -11,6 +11,7 @@ func baseModel(t *Target, pointerSize int64) *ctype.Model {
 		SizeT: ctype.UInt, PtrDiffT: ctype.Int, Int64T: ctype.LongLong, WCharT: ctype.Int, WIntT: ctype.UInt,
 		VaList: ctype.PointerTo(ctype.Char),
 	}
+	m.HasMSStruct = m.Clang || t.Arch == I386 || t.Arch == AMD64 || t.Arch == PowerPC || t.Arch == PowerPC64
 	if t.Compiler == GCC {
 		m.Name = "GCC for " + t.Name
 	} else if t.OS == Linux {
@@ -94,7 +95,7 @@ func powerPC64Model(t *Target) *ctype.Model {
 
 func epiphanyModel(t *Target) *ctype.Model {
 	m := baseModel(t, 4)
-	m.Records, m.MaxAlign, m.MaxVectorAlign = ctype.EpiphanyRecords, 8, 8
+	m.Records, m.MaxAlign = ctype.EpiphanyRecords, 8
 	m.SizeT, m.PtrDiffT, m.WCharT, m.VaList = ctype.ULong, ctype.Long, ctype.UInt, voidPointer
 	return m
 }

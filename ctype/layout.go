@@ -114,7 +114,7 @@ func (m *Model) layOut(t *Type, b *body) (*Layout, error) {
 	switch {
 	case m.Records == MicrosoftRecords:
 		place = lb.placeMicrosoft
-	case !b.MSStruct && (m.Records != MinGWRecords || b.GCCStruct):
+	case (!b.MSStruct || !m.HasMSStruct) && (m.Records != MinGWRecords || b.GCCStruct):
 	case m.Clang:
 		place = lb.placeClangMSStruct
 	default:
@@ -176,7 +176,7 @@ func (b *builder) finish() {
 	l := b.layout
 	l.Align = max(l.Align, b.Align)
 	if b.model.Records == EpiphanyRecords && !b.Packed {
-		l.Align = max(l.Align, b.capped(epiphanyRecordAlign(b.end)))
+		l.Align = max(l.Align, b.capped(b.epiphanyAlign()))
 	}
 	l.Size = alignUp(alignUp(b.end, 8)/8, l.Align)
 	if l.Size == 0 && b.model.Records == MicrosoftRecords {
@@ -187,12 +187,12 @@ func (b *builder) finish() {
 	}
 }
 
-// epiphanyRecordAlign lets most structs be copied with word or double-word accesses.
-func epiphanyRecordAlign(endBit int64) int64 {
+// epiphanyAlign lets most structs be copied with word or double-word accesses.
+func (b *builder) epiphanyAlign() int64 {
 	switch {
-	case endBit > 32:
+	case b.end > 32 || len(b.Fields) > 0 && b.Fields[len(b.Fields)-1].Type.length == Flexible:
 		return 8
-	case endBit == 32:
+	case b.end == 32:
 		return 4
 	}
 	return 1

@@ -110,11 +110,20 @@ func (b *builder) placeClangMSStruct(f measured) {
 	}
 }
 
-// msStructAlign aligns 8-byte scalars to 8 even on i386 Linux.
+// msStructAlign aligns a scalar to its size, even a double on i386 Linux. Clang does so in spite of a typedef.
 func (b *builder) msStructAlign(f measured) int64 {
 	t := f.Type.innermost()
-	if (t.kind.IsInteger() || t.kind.IsFloat()) && b.model.Size(t) == 8 && (t.align == 0 || b.model.Clang) {
-		return max(f.align, 8)
+	if b.model.Clang {
+		if size := b.model.Size(t); t.kind <= KindFloat128 && size&(size-1) == 0 {
+			return max(f.align, size)
+		}
+		return f.align
+	}
+	if t.kind == KindComplex && t.align == 0 {
+		t = t.elem
+	}
+	if (t.kind.IsInteger() || t.kind.IsFloat()) && b.model.Size(t) == 8 && t.align == 0 {
+		return 8
 	}
 	return f.align
 }

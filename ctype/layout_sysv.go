@@ -1,11 +1,16 @@
 package ctype
 
+import "slices"
+
 // placeSystemV places a field as the System V ABIs do: a bit-field takes the
 // next free bit, unless it would then cross a boundary of its own type.
 func (b *builder) placeSystemV(f measured) {
 	if !f.BitField {
-		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 {
+		switch m := b.model; {
+		case m.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4:
 			f.align = 8
+		case m.Align64 == 4 && !m.Clang && f.align == 8 && m.requiredAlign(f) == 0 && m.actsAsScalar(f.Type.innermost()):
+			f.align = 4
 		}
 		b.putWhole(f, b.gnuAlign(f))
 		return
@@ -36,4 +41,37 @@ func (b *builder) alignDeclared(f measured) {
 	if f.Align != 0 {
 		b.alignNext(b.capped(f.Align))
 	}
+}
+
+// actsAsScalar reports whether t is an 8-aligned record that GCC for i386 takes
+// for a long long, a double or a complex double, and so aligns to 4 as a member.
+func (m *Model) actsAsScalar(t *Type) bool {
+	if t.record == nil {
+		return false
+	}
+	size := m.Size(t)
+	for t.kind == KindStruct && len(t.Record().Fields) == 1 && m.Size(t.Record().Fields[0].Type.innermost()) == size {
+		t = t.Record().Fields[0].Type.innermost()
+	}
+	return t.kind == KindComplex || t.kind != KindVector && size == 8 && m.isLoadable(t)
+}
+
+type loadable bool
+
+// isLoadable reports whether t and all that is in it have the sizes of integers.
+func (m *Model) isLoadable(t *Type) bool {
+	switch size := m.Size(t); {
+	case size&(size-1) != 0 || t.kind == KindArray && t.length == Flexible:
+		return false
+	case t.kind == KindVector: // only 3DNow! loads two floats
+		return t.elem.kind.IsInteger()
+	case t.kind == KindArray:
+		return size == 0 || m.isLoadable(t.elem)
+	case t.record == nil:
+		return true
+	}
+	layout, _ := m.Layout(t) // measured already
+	return bool(*Derive(m, layout, func(m *Model, l *Layout) loadable {
+		return loadable(!slices.ContainsFunc(l.Members, func(member Member) bool { return !m.isLoadable(member.Type) }))
+	}))
 }

@@ -41,6 +41,8 @@ type Model struct {
 	Records RecordRules
 	// Clang says that the compiler is Clang, whose ms_struct layout is not quite GCC's.
 	Clang bool
+	// HasMSStruct says that the compiler honours the ms_struct attribute.
+	HasMSStruct bool
 
 	// The types that the standard typedefs stand for.
 	SizeT, PtrDiffT, WCharT, WIntT, Int64T, VaList *Type
