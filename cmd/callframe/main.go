@@ -29,7 +29,7 @@ func verbs() []*cobra.Command {
 
 		// newCheckCommand(),
 
-		// newVerifyCommand(),
+		newVerifyCommand(),
 
 		// newSymbolCommand(),
 

@@ -1,0 +1,127 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+// A compiler is the one under test.
+type compiler struct {
+	given   toolchain.Command // as the user would type it
+	command toolchain.Command // with the flags that probes need
+	family  abi.Compiler      // empty if it is neither GCC nor Clang
+	version string
+	// compile turns probes into an object file in dir.
+	compile func(ctx context.Context, dir string, probes []*probe, m *ctype.Model) (object string, err error)
+}
+
+// TargetOf returns the target for which a compiler says that it compiles, or nil.
+func TargetOf(ctx context.Context, cc toolchain.Command) *abi.Target {
+	triple, err := cc.With("-dumpmachine").Output(ctx)
+	if err != nil {
+		return nil
+	}
+	target, _ := abi.Lookup(strings.TrimSpace(string(triple))) // nil if it is unknown
+	return target
+}
+
+// newCCompiler identifies a C compiler, and chooses its flags.
+func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Target, features []string) *compiler {
+	c := &compiler{given: given, command: given}
+	c.compile = c.compileC
+	// A compiler that cannot list its macros is simply neither of the two.
+	macros, _ := given.With("-dM", "-E", "-x", "c", os.DevNull).Output(ctx)
+	macro := func(name string) string {
+		_, rest, _ := strings.Cut(string(macros), "#define "+name+" ")
+		value, _, _ := strings.Cut(rest, "\n")
+		return value
+	}
+	version := func(major, minor, patch string) string { return macro(major) + "." + macro(minor) + "." + macro(patch) }
+	switch {
+	case macro("__clang__") != "":
+		c.family, c.version = abi.Clang, "Clang "+version("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
+		features = append(features, "-fno-crash-diagnostics", "-ferror-limit=0")
+		if !slices.ContainsFunc(given, func(word string) bool { return strings.HasPrefix(strings.TrimLeft(word, "-"), "target") }) {
+			features = append(features, toolchain.For(target.Name).ClangFlags()...)
+		}
+	case macro("__GNUC__") != "" && macro("__GXX_ABI_VERSION") != "":
+		c.family, c.version = abi.GCC, "GCC "+version("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
+	default:
+		return c
+	}
+	// The user's own flags come after the features, so that they can turn one off.
+	firstFlag := slices.IndexFunc(given, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if firstFlag < 0 {
+		firstFlag = len(given)
+	}
+	c.command = slices.Insert(slices.Clone(given), firstFlag, features...)
+	// None of these changes where a value goes; each keeps a probe free of a run-time library.
+	c.command = c.command.With("-w", "-ffreestanding", "-fno-stack-protector", "-fno-lto", "-fno-asynchronous-unwind-tables")
+	if target.StackProbe != "" {
+		c.command = c.command.With("-mno-stack-arg-probe")
+	}
+	return c
+}
+
+func (c *compiler) compileC(ctx context.Context, dir string, probes []*probe, m *ctype.Model) (string, error) {
+	var text strings.Builder
+	text.WriteString(prelude)
+	for _, p := range probes {
+		p.writeC(&text, m)
+	}
+	source, object := filepath.Join(dir, "probes.c"), filepath.Join(dir, "probes.o")
+	if err := os.WriteFile(source, []byte(text.String()), 0o600); err != nil {
+		return "", err
+	}
+	return object, runIn(ctx, dir, c.command.With("-c", source, "-o", object))
+}
+
+// runIn runs a tool with its temporary files in dir, where they go even if it is killed.
+func runIn(ctx context.Context, dir string, command toolchain.Command) error {
+	ctx, cancel := context.WithTimeout(ctx, toolchain.DefaultTimeout)
+	defer cancel()
+	cmd := command.Cmd(ctx)
+	cmd.Env = append(os.Environ(), "TMPDIR="+dir, "LC_ALL=C", "LLVM_DISABLE_SYMBOLIZATION=1")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return &toolchain.RunError{Command: command, Stderr: string(output), Err: err}
+	}
+	return nil
+}
+
+// blame marks as lost the probes that a tool's messages name, and reports whether there were any.
+func blame(probes []*probe, failure error) bool {
+	blamed, text := false, failure.Error()
+	for _, p := range probes {
+		if strings.Contains(text, p.prefix) {
+			p.lost, blamed = cause(text, p.prefix), true
+		}
+	}
+	return blamed
+}
+
+var (
+	errorMessage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:error: |(undefined reference))(.*)`) })
+	particulars  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`cf\d+_(?:[STVE]\d+)?|0x[0-9a-f]+|\(aka .*|: t\d+: .*`)
+	})
+)
+
+// cause picks the first error after the mention of a probe, and drops what would make it differ from case to case.
+func cause(messages, mention string) error {
+	from := strings.LastIndexByte(messages[:strings.Index(messages, mention)], '\n') + 1
+	if m := errorMessage().FindStringSubmatch(messages[from:] + "\n" + messages[:from]); m != nil {
+		return errors.New(strings.TrimSpace(particulars().ReplaceAllString(m[1]+m[2], "")))
+	}
+	first, _, _ := strings.Cut(messages, "\n")
+	return errors.New(first)
+}

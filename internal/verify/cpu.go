@@ -1,0 +1,118 @@
+package verify
+
+import (
+	"encoding/binary"
+	"strconv"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// A cpu lists the registers that its harness loads and stores: all that any
+// convention might use for a value. It knows nothing of which one does.
+type cpu struct {
+	arch      abi.Arch
+	harness   string
+	word      int
+	bigEndian bool
+	pushed    int // bytes that a call pushes
+	registers []register
+	// features are the compiler flags that turn on every type that the model
+	// has, and wideFeatures those that turn on 32-byte vectors as well.
+	features, wideFeatures []string
+	// simulated says that there is no qemu for this CPU.
+	simulated bool
+}
+
+type register struct {
+	name    string
+	size    int
+	class   registerClass
+	address int // of its cell in the arena
+}
+
+type registerClass uint8
+
+const (
+	general   registerClass = iota // may hold a pointer
+	raw                            // holds any bytes
+	extended                       // x87: holds a float or double as 10 bytes
+	widened                        // PowerPC: holds a float as a double
+	boxed                          // RISC-V: a float is valid only below bytes of all ones
+	condition                      // PowerPC's CR
+)
+
+func named(class registerClass, size int, names ...string) []register {
+	registers := make([]register, len(names))
+	for i, name := range names {
+		registers[i] = register{name: name, size: size, class: class}
+	}
+	return registers
+}
+
+func numbered(class registerClass, size int, prefix string, first, last int) []register {
+	var names []string
+	for n := first; n <= last; n++ {
+		names = append(names, prefix+strconv.Itoa(n))
+	}
+	return named(class, size, names...)
+}
+
+func cpuOf(arch abi.Arch) *cpu {
+	c := &cpu{arch: arch, word: 8}
+	switch arch {
+	case abi.AMD64:
+		c.harness = "x86_64"
+		c.pushed, c.wideFeatures = 8, []string{"-mavx"}
+		c.add(named(general, 8, "rax", "rdx", "rcx", "rsi", "rdi"), numbered(general, 8, "r", 8, 11),
+			numbered(raw, 32, "xmm", 0, 7), numbered(extended, 10, "st", 0, 1))
+	case abi.I386:
+		c.harness = "i686"
+		c.word, c.pushed, c.features, c.wideFeatures = 4, 4, []string{"-msse2"}, []string{"-mavx"}
+		c.add(named(general, 4, "eax", "edx", "ecx"), numbered(raw, 32, "xmm", 0, 3),
+			numbered(extended, 10, "st", 0, 1), numbered(raw, 8, "mm", 0, 2))
+	case abi.AArch64:
+		c.harness = "aarch64"
+		c.add(numbered(general, 8, "x", 0, 8), numbered(raw, 16, "v", 0, 7))
+	case abi.Arm:
+		c.harness = "arm"
+		c.word = 4
+		c.add(numbered(general, 4, "r", 0, 3), numbered(raw, 8, "d", 0, 7))
+	case abi.RISCV64:
+		c.harness = "riscv64"
+		c.add(numbered(general, 8, "a", 0, 7), numbered(boxed, 8, "fa", 0, 7))
+	case abi.PowerPC:
+		c.harness = "powerpc"
+		c.word, c.bigEndian = 4, true
+		c.add(numbered(general, 4, "r", 3, 10), numbered(widened, 8, "f", 1, 13), named(condition, 4, "cr"))
+	case abi.PowerPC64:
+		c.harness = "powerpc"
+		c.add(numbered(general, 8, "r", 3, 10), numbered(widened, 8, "f", 1, 13), numbered(raw, 16, "v", 2, 13), named(condition, 4, "cr"))
+	case abi.Epiphany:
+		c.harness = "epiphany"
+		c.word, c.simulated = 4, true
+		c.add(numbered(general, 4, "r", 0, 3))
+	}
+	return c
+}
+
+// add gives each register a cell, aligned for the instruction that loads it.
+func (c *cpu) add(groups ...[]register) {
+	next := registerCells
+	for _, group := range groups {
+		next = alignUp(next, 16)
+		for _, r := range group {
+			r.address = next
+			next += r.size
+			c.registers = append(c.registers, r)
+		}
+	}
+}
+
+func (c *cpu) order() binary.ByteOrder {
+	if c.bigEndian {
+		return binary.BigEndian
+	}
+	return binary.LittleEndian
+}
+
+func alignUp(n, align int) int { return (n + align - 1) / align * align }

@@ -1,0 +1,203 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	syscpu "golang.org/x/sys/cpu"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/siggen"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+// A session tries signatures on one compiler for one target. It may be shared between goroutines.
+type session struct {
+	*judge
+	compiler *compiler
+	harness  *harness
+	dir      string
+	// conventions and omit say which signatures to generate.
+	conventions []string
+	omit        siggen.Features
+}
+
+// newSession finds the tools, builds the harness in dir, and makes sure that the compiler works.
+func newSession(ctx context.Context, o Options, dir string) (*session, error) {
+	s := &session{dir: dir}
+	convention, err := o.Target.Convention(o.Convention)
+	if err != nil {
+		return nil, err
+	}
+	if convention.Frame == abi.LispFrame {
+		return nil, fmt.Errorf("no C compiler has the %s convention, so there is nothing to verify", convention.Name)
+	}
+	c := cpuOf(o.Target.Arch)
+	tools := toolchain.For(o.Target.Name)
+	// qemu has AVX, so only the machine's own CPU can lack it.
+	wide := c.wideFeatures != nil && (!tools.Linux().Native() || syscpu.X86.HasAVX)
+	features := c.features
+	if wide {
+		features = c.wideFeatures
+	} else if c.wideFeatures != nil {
+		s.omit = siggen.WideVectors
+	}
+	cc := o.CC
+	if cc == nil {
+		if cc, err = defaultCompiler(tools, o.Compiler); err != nil {
+			return nil, err
+		}
+	}
+	if s.harness, err = findHarness(o.Target.Name, c, wide); err != nil {
+		return nil, err
+	}
+	s.compiler = newCCompiler(ctx, cc, o.Target, features)
+	s.judge = newJudge(o.Target, cmp.Or(o.Compiler, s.compiler.family), o.Compiler != "")
+	s.family = s.compiler.family
+	s.chooseConventions(convention, o.Convention != "")
+	if err := s.harness.build(ctx, dir); err != nil {
+		return nil, fmt.Errorf("assembling the harness: %w", err)
+	}
+	return s, nil
+}
+
+func defaultCompiler(tools toolchain.Toolchain, family abi.Compiler) (toolchain.Command, error) {
+	switch family {
+	case abi.GCC:
+		return tools.GCC()
+	case abi.Clang:
+		return tools.Clang()
+	}
+	return tools.CC()
+}
+
+// chooseConventions takes the one asked for, or else all that the compiler is
+// known to have. Half the signatures name none, as most real ones do.
+func (s *session) chooseConventions(convention *abi.Convention, asked bool) {
+	all := s.reference.Conventions()
+	switch {
+	case convention != all[0]:
+		s.conventions = []string{convention.Name}
+	case !asked && s.compiler.family != "":
+		for _, c := range all[1:] {
+			if c.Frame != abi.LispFrame && c.Name != pascal {
+				s.conventions = append(s.conventions, "", c.Name)
+			}
+		}
+	}
+}
+
+const pascal = "pascal"
+
+func (s *session) model() *ctype.Model { return s.variants[0].Model }
+
+func (s *session) generate(seed uint64, index int) siggen.Signature {
+	return siggen.Generate(siggen.Options{Model: s.model(), Conventions: s.conventions, Omit: s.omit, Accept: s.accepts}, seed, index)
+}
+
+func (s *session) accepts(signature siggen.Signature) bool { return s.refusal(signature) == nil }
+
+// refusal says why a signature cannot be put to the compiler, if it cannot.
+func (s *session) refusal(signature siggen.Signature) error {
+	if _, err := s.lower(s.variants[0], signature); err != nil {
+		return fmt.Errorf("the model has no plan: %w", err)
+	}
+	widest := int64(16)
+	if s.harness.wide || s.cpu.wideFeatures == nil {
+		widest = 32
+	}
+	for t := range signature.Types() {
+		if t.Kind() == ctype.KindVector && s.model().Size(t) > widest && s.cpu.wideFeatures != nil {
+			return fmt.Errorf("the harness holds vectors of at most %d bytes", widest)
+		}
+	}
+	return nil
+}
+
+// try compiles and runs a batch of signatures. Each probe comes back observed or lost.
+func (s *session) try(ctx context.Context, signatures []siggen.Signature) ([]*probe, error) {
+	dir, err := os.MkdirTemp(s.dir, "batch")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	var models []*ctype.Model
+	for _, variant := range s.variants {
+		models = append(models, variant.Model)
+	}
+	probes := make([]*probe, len(signatures))
+	for i, signature := range signatures {
+		probes[i] = newProbe(signature, i, models)
+		if err := s.refusal(probes[i].Signature); err != nil {
+			probes[i].lost = err
+		}
+	}
+	return probes, s.tryProbes(ctx, dir, slices.Clone(probes), false)
+}
+
+// tryProbes drops the probes that will not build. If no message names them, it tries each half.
+func (s *session) tryProbes(ctx context.Context, dir string, probes []*probe, works bool) error {
+	for {
+		if probes = slices.DeleteFunc(probes, func(p *probe) bool { return p.lost != nil }); len(probes) == 0 {
+			return nil
+		}
+		program, failure := s.build(ctx, dir, probes)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case failure == nil:
+			return s.runProbes(ctx, program, probes)
+		case blame(probes, failure):
+			continue
+		}
+		if !works {
+			if _, err := s.build(ctx, dir, nil); err != nil {
+				return errors.Join(ctx.Err(), fmt.Errorf("%s cannot build even an empty probe for %s: %w", s.compiler.given, s.reference.Name, err))
+			}
+		}
+		if len(probes) == 1 {
+			probes[0].lost = cause(failure.Error(), "")
+			return nil
+		}
+		half := len(probes) / 2
+		if err := s.tryProbes(ctx, dir, slices.Clone(probes[:half]), true); err != nil {
+			return err
+		}
+		probes, works = probes[half:], true
+	}
+}
+
+func (s *session) build(ctx context.Context, dir string, probes []*probe) (*program, error) {
+	object, err := s.compiler.compile(ctx, dir, probes, s.model())
+	if err != nil {
+		return nil, err
+	}
+	return s.harness.link(ctx, dir, object)
+}
+
+// runProbes runs the probes whose layout is one that the model knows.
+func (s *session) runProbes(ctx context.Context, program *program, probes []*probe) error {
+	var runnable []*probe
+	for _, p := range probes {
+		if program.locate(p); p.lost != nil {
+			continue
+		}
+		i := slices.IndexFunc(s.variants, func(t *abi.Target) bool { return compareLayout(p.Signature, t.Model, &p.seen) == nil })
+		if i < 0 {
+			continue
+		}
+		for k := range p.slots {
+			p.slots[k].mask = significant(s.variants[i].Model, p.slots[k].Type)
+		}
+		runnable = append(runnable, p)
+	}
+	return program.observe(ctx, runnable)
+}
+
+func workers() int { return runtime.GOMAXPROCS(0) }
