@@ -1,0 +1,1 @@
+#define __GNUC_VA_LIST

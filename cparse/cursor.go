@@ -1,0 +1,218 @@
+package cparse
+
+import (
+	"slices"
+	"strings"
+)
+
+// A parser reads declarations, or the expression of one #if.
+type parser struct {
+	*preprocessor
+	cursor
+	unit         *Unit
+	directive    bool // it reads an #if, where every name is 0 and every integer is an intmax_t
+	inDictionary bool // it reads a built-in definition
+	depth        int
+
+	steps     []step // of the declarators being read, innermost last
+	fields    []field
+	declaring token // the name of the function being declared, for when its declaration fails
+	linkages  int   // open extern "C" blocks
+}
+
+// A cursor holds the tokens of the current declaration, so that the parser can look ahead and go back.
+type cursor struct {
+	tokens  []token
+	i       int
+	fixed   bool  // there are no more tokens than these
+	lastEnd int32 // where the last token read ends
+}
+
+// cursorOver returns a cursor over the tokens of a line that ends at end.
+func cursorOver(tokens []token, end int32) cursor {
+	return cursor{tokens: append(slices.Clip(tokens), token{pos: end, end: end}), fixed: true}
+}
+
+// tok returns the current token. The pointer is good until the parser moves on.
+func (p *parser) tok() *token {
+	if p.i < len(p.tokens) {
+		return &p.tokens[p.i]
+	}
+	return p.peek(0)
+}
+
+// peek returns the token n after the current one.
+func (p *parser) peek(n int) *token {
+	for p.i+n >= len(p.tokens) {
+		last := len(p.tokens) - 1
+		if p.fixed {
+			return &p.tokens[last]
+		}
+		if last >= maxDeclaration {
+			p.refuse(p.tokens[0].pos, "this declaration is longer than the limit of %d tokens", maxDeclaration)
+		}
+		p.tokens = append(p.tokens, token{})
+		p.next(&p.tokens[last+1])
+		p.fixed = p.tokens[last+1].kind == tEnd
+	}
+	return &p.tokens[p.i+n]
+}
+
+// advance moves past the current token and returns it.
+func (p *parser) advance() *token {
+	t := p.tok()
+	if t.kind != tEnd {
+		p.lastEnd = t.end
+		p.i++
+	}
+	return t
+}
+
+// forget drops the tokens already read, to which the parser can then not go back.
+func (p *parser) forget() {
+	if rest := p.tokens[p.i:]; len(rest) <= p.i {
+		p.tokens = p.tokens[:copy(p.tokens, rest)]
+	} else {
+		p.tokens = rest
+	}
+	p.i = 0
+}
+
+// replace puts other tokens in place of the next n.
+func (p *parser) replace(n int, with []token) {
+	p.spend(len(with)+(len(p.tokens)-p.i)/64, p.tok())
+	p.tokens = slices.Replace(p.tokens, p.i, p.i+n, with...)
+}
+
+func (p *parser) is(k kind) bool { return p.tok().kind == k }
+
+func (p *parser) accept(k kind) bool {
+	if !p.is(k) {
+		return false
+	}
+	p.advance()
+	return true
+}
+
+// expect reads a token of kind k, which a message calls what.
+func (p *parser) expect(k kind, what string) *token {
+	if !p.is(k) {
+		p.unexpected(what)
+	}
+	return p.advance()
+}
+
+func (p *parser) unexpected(what string) {
+	t := p.tok()
+	switch {
+	case t.kind != tEnd:
+		p.fail(t.pos, "expected %s, found '%s'%s", what, clip(t.text), p.hint())
+	case p.directive:
+		p.fail(t.pos, "expected %s, but the line ends", what)
+	}
+	p.fail(p.lastEnd, "expected %s, but the input ends", what)
+}
+
+// hint says what an unexpected token is likely to mean.
+func (p *parser) hint() string {
+	switch t := p.tok(); {
+	case t.kind == tScope, t.kind == '<' && p.i > 0 && p.tokens[p.i-1].kind == tName:
+		return ": this looks like C++, and only C is read"
+	case t.kind == '@':
+		return ": registers chosen by hand are not a convention that is modelled"
+	case strings.HasSuffix(t.text, `"`) && t.kind == tOther:
+		return ": the string is never closed"
+	}
+	return ""
+}
+
+// enter guards against nesting that would exhaust the stack. Pair it with leave.
+func (p *parser) enter() {
+	if p.depth++; p.depth > maxNesting {
+		p.refuse(p.tok().pos, "this nests deeper than the limit of %d", maxNesting)
+	}
+}
+
+func (p *parser) leave() { p.depth-- }
+
+// attempt runs f. If f fails, it returns why, and the cursor is left where f stopped.
+func (p *parser) attempt(f func()) *Diagnostic {
+	depth, steps, fields := p.depth, len(p.steps), len(p.fields)
+	d := try(f)
+	if d != nil {
+		p.depth, p.steps, p.fields = depth, p.steps[:steps], p.fields[:fields]
+	}
+	return d
+}
+
+// nesting returns 1 for a token that opens a bracket of any shape, and -1 for one that closes it.
+func nesting(k kind) int {
+	switch k {
+	case '(', '[', '{':
+		return 1
+	case ')', ']', '}':
+		return -1
+	}
+	return 0
+}
+
+// past returns how far ahead the token is that follows the brackets opening n ahead.
+// Brackets that hold no braces end at a semicolon, so that one left open loses little.
+func (p *parser) past(n int) int {
+	for depth, braces := 0, 0; ; n++ {
+		k := p.peek(n).kind
+		if k == '{' {
+			braces++
+		}
+		if k == tEnd || k == ';' && braces == 0 {
+			return n
+		}
+		if depth += nesting(k); depth <= 0 {
+			return n + 1
+		}
+		if depth > maxNesting {
+			p.refuse(p.peek(n).pos, "this nests deeper than the limit of %d", maxNesting)
+		}
+	}
+}
+
+// skipBrackets moves past the brackets that open at the current token, and returns what they hold.
+func (p *parser) skipBrackets() []token {
+	n, open := p.past(0), p.i
+	p.i += n - 1
+	if n < 2 || nesting(p.tok().kind) >= 0 {
+		p.advance()
+		p.unexpected("a closing bracket")
+	}
+	p.advance()
+	return p.tokens[open+1 : p.i-1]
+}
+
+// skipUntil moves to the first token outside brackets that is one of stops, closes a bracket or ends the input.
+func (p *parser) skipUntil(stops ...kind) {
+	for depth := 0; !p.is(tEnd); p.advance() {
+		k := p.tok().kind
+		if depth == 0 && slices.Contains(stops, k) {
+			return
+		}
+		if depth += nesting(k); depth < 0 {
+			return
+		}
+	}
+}
+
+// skipBraces moves past a body or an initializer, of any length, and reports whether it is closed.
+func (p *parser) skipBraces() bool {
+	for depth := 0; ; p.forget() {
+		switch p.advance().kind {
+		case tEnd:
+			return false
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return true
+			}
+		}
+	}
+}

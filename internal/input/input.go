@@ -1,0 +1,115 @@
+// Package input turns a verb's INPUT, with -I, -D, --cc, --function and
+// --varargs, into the functions that the user means, for one target at a time.
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// Options are the flags that say how to read INPUT.
+type Options struct {
+	IncludeDirs, Defines []string
+	// CC is the command that preprocesses a header, "none" for the built-in
+	// preprocessor, or empty for the target's compiler if it is installed.
+	CC string
+	// Function is a glob. If it is empty, all that INPUT itself declares is meant.
+	Function string
+	// Varargs are the types of the variadic arguments, such as "double, int".
+	Varargs string
+	// Stdin is read if INPUT is "-".
+	Stdin io.Reader
+}
+
+// A Result is what INPUT means on one target.
+type Result struct {
+	Unit *cparse.Unit
+	// Functions can be lowered. Skipped are the rest of those selected, and have an Err.
+	Functions, Skipped []*cparse.Function
+	// Types are selected only where no function is.
+	Types   []*cparse.Type
+	Varargs []*ctype.Type
+	// Warnings include the errors in declarations that are not functions.
+	Warnings []*cparse.Diagnostic
+}
+
+// For reads the source for a target. It fails if nothing is selected, but not
+// if all that is selected is skipped. A failure that has a place in the input is
+// a [*cparse.Diagnostic]. The result, for its warnings, may come with an error.
+func (s *Source) For(ctx context.Context, target *abi.Target) (*Result, error) {
+	if _, err := path.Match(s.options.Function, ""); err != nil {
+		return nil, fmt.Errorf("--function %q is not a glob: %w", s.options.Function, err)
+	}
+	unit, err := s.parse(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Unit: unit, Warnings: slices.Concat(unit.Warnings, unit.Errors)}
+	functions, types := unit.Select(s.options.Function)
+	for _, f := range functions {
+		if f.Err == nil {
+			r.Functions = append(r.Functions, f)
+		} else {
+			r.Skipped = append(r.Skipped, f)
+		}
+	}
+	if len(functions) == 0 {
+		if err := s.selectTypes(r, types); err != nil {
+			return r, err
+		}
+	}
+	r.Varargs, err = unit.ParseTypes(s.options.Varargs)
+	return r, err
+}
+
+// selectTypes keeps the types that have a layout, or says why there is nothing to show.
+func (s *Source) selectTypes(r *Result, types []*cparse.Type) error {
+	// What failed may have been the function that was meant, so the types beside it are no answer.
+	if errs := r.Unit.Errors; len(errs) > 0 && (s.options.Function == "" || len(r.Unit.Functions) == 0 && len(types) == 0) {
+		r.Warnings = r.Unit.Warnings
+		return errs[0]
+	}
+	for _, t := range types {
+		if t.Err == nil {
+			r.Types = append(r.Types, t)
+		}
+	}
+	included := len(r.Unit.Functions)
+	switch {
+	case len(r.Types) > 0:
+		return nil
+	case len(types) > 0:
+		return types[0].Err
+	case s.options.Function != "":
+		return fmt.Errorf("%s declares nothing that matches %q%s", s.name(), s.options.Function, suggestion(r.Unit, s.options.Function))
+	case included > 0:
+		return fmt.Errorf("%s itself declares no function, but its includes do: choose with --function NAME, or take all with --function '*'", s.name())
+	}
+	return errors.New(s.name() + " declares nothing: expected C such as 'int f(int x);'")
+}
+
+// suggestion names functions whose names hold the pattern in any case, as CreateFileW holds createfile.
+func suggestion(unit *cparse.Unit, pattern string) string {
+	const most = 4
+	var names []string
+	part := strings.ToLower(strings.Trim(pattern, "*"))
+	for _, f := range unit.Functions {
+		if strings.Contains(strings.ToLower(f.Name), part) {
+			names = append(names, f.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) })
+	return "; it has " + strings.Join(names[:min(most, len(names))], ", ")
+}

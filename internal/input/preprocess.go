@@ -1,0 +1,196 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+// compilerTimeout is far more than any real header needs.
+const compilerTimeout = 30 * time.Second
+
+// parse preprocesses with a compiler where that is wanted and possible, and otherwise with the built-in preprocessor.
+func (s *Source) parse(ctx context.Context, target *abi.Target) (*cparse.Unit, error) {
+	cc, err := s.compiler(target)
+	if err != nil {
+		return nil, err
+	}
+	if cc == nil {
+		return s.parseAlone(target)
+	}
+	text, name, ccErr := s.preprocess(ctx, cc)
+	var failed *toolchain.RunError
+	switch {
+	case ccErr == nil:
+		return cparse.Parse(text, target, cparse.Options{Name: name, Preprocessed: true})
+	case s.options.CC != "" || ctx.Err() != nil || !errors.As(ccErr, &failed):
+		return nil, ccErr
+	}
+	// The compiler that happens to be installed may have no SDK, or the file may be pasted text.
+	unit, err := s.parseAlone(target)
+	if err != nil {
+		return nil, err
+	}
+	if s.Path != "" && len(unit.Warnings)+len(unit.Errors) > 0 {
+		unit.Warnings = slices.Insert(unit.Warnings, 0, &cparse.Diagnostic{
+			Pos:     cparse.Position{File: s.Path, Line: 1, Column: 1},
+			Message: fmt.Sprintf("%s could not preprocess this (%s), so the built-in preprocessor did", cc[0], firstError(failed)),
+		})
+	}
+	return unit, nil
+}
+
+func firstError(failed *toolchain.RunError) string {
+	for line := range strings.Lines(failed.Stderr) {
+		if _, message, ok := strings.Cut(line, "error: "); ok {
+			quoted := strconv.QuoteToGraphic(strings.TrimSpace(message))
+			return quoted[1 : len(quoted)-1]
+		}
+	}
+	return failed.Err.Error()
+}
+
+// compiler returns the command that is to preprocess the source, or nil.
+func (s *Source) compiler(target *abi.Target) (toolchain.Command, error) {
+	switch {
+	case s.options.CC == "none":
+		return nil, nil
+	case s.options.CC != "":
+		cc, err := toolchain.Parse(s.options.CC)
+		if err != nil {
+			return nil, fmt.Errorf("--cc: %w", err)
+		}
+		if s.label != "" {
+			return nil, nil
+		}
+		return cc, nil
+	case s.header == "" && !s.needsCompiler():
+		return nil, nil
+	}
+	tools := toolchain.For(target.Name)
+	find := tools.GCC
+	if target.Compiler == abi.Clang {
+		find = tools.Clang
+	}
+	cc, _ := find() // nil if it is not installed
+	return cc, nil
+}
+
+// needsCompiler reports whether the source is a file that has not been preprocessed already, and that can be read twice.
+func (s *Source) needsCompiler() bool {
+	if info, err := os.Stat(s.Path); err != nil || !info.Mode().IsRegular() || len(s.Text) > cparse.MaxInput {
+		return false
+	}
+	for line := range strings.Lines(s.Text) {
+		directive, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), "#")
+		if directive = strings.TrimLeft(directive, " \t"); ok && (strings.HasPrefix(directive, "i") || strings.HasPrefix(directive, "define")) {
+			return true
+		}
+	}
+	return false
+}
+
+// preprocess runs the compiler. name is what its line markers call the file.
+func (s *Source) preprocess(ctx context.Context, cc toolchain.Command) (text, name string, err error) {
+	cc = cc.With("-E", "-w", "-x", "c")
+	for _, dir := range s.options.IncludeDirs {
+		cc = cc.With("-I", dir)
+	}
+	for _, define := range s.options.Defines {
+		cc = cc.With("-D", define)
+	}
+	if s.header != "" {
+		text, err = run(ctx, cc.With("-"), "#include <"+s.header+">\n")
+		return text, firstIncluded(text), err
+	}
+	if name = s.Path; strings.HasPrefix(name, "-") || strings.HasPrefix(name, "@") {
+		name = "./" + name
+	}
+	text, err = run(ctx, cc.With(name), "")
+	return text, name, err
+}
+
+// run returns what a command prints, and stops it once that is past the parser's limit.
+func run(ctx context.Context, cc toolchain.Command, stdin string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, compilerTimeout)
+	defer cancel()
+	stdout, stderr := &capped{room: cparse.MaxInput + 1, full: cancel}, &capped{room: 1 << 16, full: cancel}
+	cmd := cc.Cmd(ctx)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), stdout, stderr
+	if err := cmd.Run(); err != nil && stdout.room > 0 {
+		return "", &toolchain.RunError{Command: cc, Stderr: stderr.text.String(), Err: err}
+	}
+	return stdout.text.String(), nil
+}
+
+// A capped writer keeps the first bytes, and calls full when there are more.
+type capped struct {
+	text strings.Builder
+	room int
+	full func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	n := min(len(p), c.room)
+	c.text.Write(p[:n])
+	if c.room -= n; n < len(p) {
+		c.full()
+		return n, io.ErrShortWrite
+	}
+	return n, nil
+}
+
+// firstIncluded returns the first file that a compiler's line markers enter from standard input.
+func firstIncluded(text string) string {
+	inStdin := false
+	for line := range strings.Lines(text) {
+		start, end := strings.IndexByte(line, '"'), strings.LastIndexByte(line, '"')
+		if !strings.HasPrefix(line, "# ") || start == end {
+			continue
+		}
+		name, _ := strconv.Unquote(line[start : end+1]) // a name that is not understood is no file
+		if inStdin && strings.HasPrefix(line[end+1:], " 1") && !strings.HasPrefix(name, "<") {
+			return name
+		}
+		inStdin = name == "<stdin>"
+	}
+	return ""
+}
+
+// parseAlone uses the built-in preprocessor. A file, unlike pasted text, also sees the target's installed headers.
+func (s *Source) parseAlone(target *abi.Target) (*cparse.Unit, error) {
+	text := s.Text
+	options := cparse.Options{Name: s.label, Defines: s.options.Defines, IncludeDirs: s.options.IncludeDirs, ReadFile: readInclude}
+	if s.label == "" {
+		options.Name = s.Path
+		options.IncludeDirs = slices.Concat(options.IncludeDirs, toolchain.For(target.Name).IncludeDirs())
+	}
+	if s.header != "" {
+		var err error
+		if options.Name, text, err = search(s.header, options.IncludeDirs); err != nil {
+			return nil, fmt.Errorf("%w for %s: give its path, or name its directory with -I", err, target)
+		}
+	}
+	return cparse.Parse(text, target, options)
+}
+
+func search(header string, dirs []string) (file, text string, err error) {
+	for _, dir := range dirs {
+		file = filepath.Join(dir, header)
+		if text, err = readInclude(file); !errors.Is(err, os.ErrNotExist) {
+			return file, text, err
+		}
+	}
+	return "", "", fmt.Errorf("there is no file %s, here or among the headers", header)
+}
