@@ -77,20 +77,9 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string
 			f.target = target.Name
 		}
 	}
-	var targets []*abi.Target
-	for name := range strings.SplitSeq(f.target, ",") {
-		t, err := abi.Lookup(name)
-		if name == "" {
-			t, err = abi.Host()
-		}
-		if name == "all" {
-			targets = abi.Targets()
-			break
-		}
-		if err != nil {
-			return err
-		}
-		targets = append(targets, t)
+	conventions, err := f.conventions()
+	if err != nil {
+		return err
 	}
 	if f.record != "" {
 		file, createErr := os.Create(f.record)
@@ -104,8 +93,8 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string
 		document verifyDocument
 		failed   []error
 	)
-	for _, target := range targets {
-		result, err := f.verify(ctx, cmd, target, args)
+	for _, convention := range conventions {
+		result, err := f.verify(ctx, cmd, convention, args)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -125,11 +114,14 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string
 	return nil
 }
 
-func (f *verifyFlags) verify(ctx context.Context, cmd *cobra.Command, target *abi.Target, args []string) (*verify.Result, error) {
-	o := f.options
-	o.Target, o.Convention, o.Compiler = target, f.conv, abi.Compiler(f.compiler)
+func (f *verifyFlags) verify(ctx context.Context, cmd *cobra.Command, convention *abi.Convention, args []string) (*verify.Result, error) {
+	o, target := f.options, convention.Target
+	o.Target, o.Strict = target, f.compiler != ""
 	command := toolchain.Command{"callframe", "verify", "-t", target.Name}
-	for _, name := range []string{"conv", "compiler", "cc"} {
+	if f.conv != "" {
+		o.Convention, command = convention.Name, command.With("--conv", convention.Name)
+	}
+	for _, name := range []string{"compiler", "cc"} {
 		if flag := cmd.Flags().Lookup(name); flag.Changed {
 			command = command.With("--"+name, flag.Value.String())
 		}

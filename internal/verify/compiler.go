@@ -66,7 +66,7 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 	}
 	c.command = slices.Insert(slices.Clone(given), firstFlag, features...)
 	// None of these changes where a value goes; each keeps a probe free of a run-time library.
-	c.command = c.command.With("-w", "-ffreestanding", "-fno-stack-protector", "-fno-lto", "-fno-asynchronous-unwind-tables")
+	c.command = c.command.With("-w", "-Wno-psabi", "-ffreestanding", "-fno-stack-protector", "-fno-lto", "-fno-asynchronous-unwind-tables")
 	if target.StackProbe != "" {
 		c.command = c.command.With("-mno-stack-arg-probe")
 	}
@@ -76,8 +76,12 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 func (c *compiler) compileC(ctx context.Context, dir string, probes []*probe, m *ctype.Model) (string, error) {
 	var text strings.Builder
 	text.WriteString(prelude)
+	// GCC takes milliseconds to set itself up again whenever one function's convention is not the last one's.
+	for _, p := range slices.SortedStableFunc(slices.Values(probes), func(a, b *probe) int { return strings.Compare(a.Func.Convention, b.Func.Convention) }) {
+		p.writeCallee(&text, m)
+	}
 	for _, p := range probes {
-		p.writeC(&text, m)
+		p.writeCaller(&text)
 	}
 	source, object := filepath.Join(dir, "probes.c"), filepath.Join(dir, "probes.o")
 	if err := os.WriteFile(source, []byte(text.String()), 0o600); err != nil {

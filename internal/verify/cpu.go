@@ -82,10 +82,10 @@ func cpuOf(arch abi.Arch) *cpu {
 		c.add(numbered(general, 8, "a", 0, 7), numbered(boxed, 8, "fa", 0, 7))
 	case abi.PowerPC:
 		c.harness = "powerpc"
-		c.word, c.bigEndian = 4, true
-		c.add(numbered(general, 4, "r", 3, 10), numbered(widened, 8, "f", 1, 13), named(condition, 4, "cr"))
+		c.word, c.bigEndian, c.features = 4, true, []string{"-maltivec", "-mabi=altivec"}
+		c.add(numbered(general, 4, "r", 3, 10), numbered(widened, 8, "f", 1, 13), numbered(raw, 16, "v", 2, 13), named(condition, 4, "cr"))
 	case abi.PowerPC64:
-		c.harness = "powerpc"
+		c.harness, c.features = "powerpc", []string{"-mfloat128"}
 		c.add(numbered(general, 8, "r", 3, 10), numbered(widened, 8, "f", 1, 13), numbered(raw, 16, "v", 2, 13), named(condition, 4, "cr"))
 	case abi.Epiphany:
 		c.harness = "epiphany"

@@ -16,11 +16,13 @@ type judge struct {
 	lower func(*abi.Target, siggen.Signature) (*abi.Plan, error)
 }
 
-// newJudge expects a compiler of this family to match its own variant. Unless strict, the other will do.
+// newJudge expects a compiler to match its family's variant, though the other
+// will do. A strict judge accepts only the target's.
 func newJudge(target *abi.Target, family abi.Compiler, strict bool) *judge {
-	j := &judge{cpu: cpuOf(target.Arch), reference: target, family: family}
+	j := &judge{cpu: cpuOf(target.Arch), family: family}
+	j.reference, _ = abi.Lookup(target.Name) // a target's own name is always known
 	j.lower = func(t *abi.Target, s siggen.Signature) (*abi.Plan, error) { return t.Lower(&s.Func, s.Varargs...) }
-	if other := target.Other(); other != nil && other.Compiler == family {
+	if other := target.Other(); other != nil && other.Compiler == family && !strict {
 		target = other
 	}
 	j.variants = []*abi.Target{target}

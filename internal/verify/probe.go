@@ -211,38 +211,43 @@ void *memset(void *to, int c, size_t n) {
 #define alignment(T) (__alignof__(T) > 8 ? __alignof__(T) : _Alignof(T))
 `
 
-// writeC writes the probe. It makes as little work for the compiler as it can.
-func (p *probe) writeC(b *strings.Builder, m *ctype.Model) {
+// lvalue returns the C for a value's cell. A fixed address makes the least work for the compiler.
+func (v slot) lvalue() string { return fmt.Sprintf("*(%s *)%#x", v.Type, v.cell) }
+
+// writeCallee writes the probe's types, its layout questions and its callee.
+func (p *probe) writeCallee(b *strings.Builder, m *ctype.Model) {
 	fmt.Fprintf(b, "#line 1 %q\n%s", p.prefix, p.Definitions())
 	p.writeQuestions(b, m)
-	cells := make([]string, len(p.slots))
-	for i, v := range p.slots {
-		cells[i] = fmt.Sprintf("*(%s *)%#x", v.Type, v.cell)
-	}
-	arguments, result := cells[:len(cells)-1], cells[len(cells)-1]
-	returns := p.Func.Result.Kind() != ctype.KindVoid
-
 	b.WriteString(p.Prototype(p.prefix+"f") + " {\n")
 	named := len(p.Func.Params)
-	for i, param := range p.Func.Params {
-		fmt.Fprintf(b, "%s = %s;\n", arguments[i], param.Name)
-	}
-	if len(p.Varargs) > 0 {
-		flavour := ""
-		if c := p.Func.Convention; strings.Contains(prelude, "va_list_"+c+" ") {
-			flavour = "_" + c
+	for i, v := range p.arguments() {
+		if i < named {
+			fmt.Fprintf(b, "%s = %s;\n", v.lvalue(), p.Func.Params[i].Name)
+			continue
 		}
-		fmt.Fprintf(b, "va_list%s list; va_start%[1]s(list, %s);\n", flavour, p.Func.Params[named-1].Name)
-		for i, t := range p.Varargs {
-			fmt.Fprintf(b, "%s = va_arg(list, %s);\n", arguments[named+i], t)
+		if i == named {
+			flavour := ""
+			if c := p.Func.Convention; strings.Contains(prelude, "va_list_"+c+" ") {
+				flavour = "_" + c
+			}
+			fmt.Fprintf(b, "va_list%s list; va_start%[1]s(list, %s);\n", flavour, p.Func.Params[named-1].Name)
 		}
+		fmt.Fprintf(b, "%s = va_arg(list, %s);\n", v.lvalue(), v.Type)
 	}
-	if returns {
-		fmt.Fprintf(b, "return %s;\n", result)
+	if p.Func.Result.Kind() != ctype.KindVoid {
+		fmt.Fprintf(b, "return %s;\n", p.result().lvalue())
 	}
-	fmt.Fprintf(b, "}\ntypedef %s;\nvoid %scaller(void) {\n", p.Prototype(p.prefix+"type"), p.prefix)
-	if returns {
-		b.WriteString(result + " = ")
+	b.WriteString("}\n")
+}
+
+func (p *probe) writeCaller(b *strings.Builder) {
+	fmt.Fprintf(b, "#line 1 %q\ntypedef %s;\nvoid %[1]scaller(void) {\n", p.prefix, p.Prototype(p.prefix+"type"))
+	if p.Func.Result.Kind() != ctype.KindVoid {
+		b.WriteString(p.result().lvalue() + " = ")
+	}
+	var arguments []string
+	for _, v := range p.arguments() {
+		arguments = append(arguments, v.lvalue())
 	}
 	fmt.Fprintf(b, "(*(%stype **)%#x)(%s);\n}\n", p.prefix, stubCell, strings.Join(arguments, ", "))
 }

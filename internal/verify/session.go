@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 	}
 	cc := o.CC
 	if cc == nil {
-		if cc, err = defaultCompiler(tools, o.Compiler); err != nil {
+		if cc, err = defaultCompiler(tools, o.Target.Compiler); err != nil {
 			return nil, err
 		}
 	}
@@ -58,8 +57,7 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 		return nil, err
 	}
 	s.compiler = newCCompiler(ctx, cc, o.Target, features)
-	s.judge = newJudge(o.Target, cmp.Or(o.Compiler, s.compiler.family), o.Compiler != "")
-	s.family = s.compiler.family
+	s.judge = newJudge(o.Target, s.compiler.family, o.Strict)
 	s.chooseConventions(convention, o.Convention != "")
 	if err := s.harness.build(ctx, dir); err != nil {
 		return nil, fmt.Errorf("assembling the harness: %w", err)
@@ -68,13 +66,10 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 }
 
 func defaultCompiler(tools toolchain.Toolchain, family abi.Compiler) (toolchain.Command, error) {
-	switch family {
-	case abi.GCC:
+	if family == abi.GCC {
 		return tools.GCC()
-	case abi.Clang:
-		return tools.Clang()
 	}
-	return tools.CC()
+	return tools.Clang()
 }
 
 // chooseConventions takes the one asked for, or else all that the compiler is
@@ -82,7 +77,7 @@ func defaultCompiler(tools toolchain.Toolchain, family abi.Compiler) (toolchain.
 func (s *session) chooseConventions(convention *abi.Convention, asked bool) {
 	all := s.reference.Conventions()
 	switch {
-	case convention != all[0]:
+	case convention.Name != all[0].Name:
 		s.conventions = []string{convention.Name}
 	case !asked && s.compiler.family != "":
 		for _, c := range all[1:] {

@@ -29,10 +29,10 @@ type Options struct {
 	// Convention is for the signatures that name none. If it is empty, generated
 	// signatures use each convention that the compiler has.
 	Convention string
-	// CC is the compiler under test. Nil means the target's own.
+	// CC is the compiler under test. Nil means the one that Target follows.
 	CC toolchain.Command
-	// Compiler, if set, is the only variant of the model that may explain what is seen.
-	Compiler abi.Compiler
+	// Strict says that only Target's own variant of the model may explain what is seen.
+	Strict bool
 
 	// Functions are the signatures to try. If it is nil, those numbered
 	// First to First+Count-1 are generated from Seed.

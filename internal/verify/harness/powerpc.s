@@ -1,4 +1,4 @@
-# Both PowerPCs. The 64-bit one finds its TOC from r12, and has vector registers.
+# Both PowerPCs. The 64-bit one finds its TOC from r12.
 	.macro base
 	lis 11, BASE@h
 	ori 11, 11, BASE@l
@@ -27,18 +27,16 @@
 	.irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 	\double \n, REG_f\n-BASE(11)
 	.endr
-	.if WORD == 8
 	.irp n, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 	li 0, REG_v\n-BASE
 	\vector \n, 11, 0
 	.endr
-	.endif
 	.endm
 
 	.if WORD == 8
 	.abiversion 2
-	.machine power8
 	.endif
+	.machine altivec
 
 	.text
 _start:
