@@ -76,7 +76,7 @@ func aapcs64Param(p *Plan, v *Value, t *ctype.Type) error {
 	case t.Kind() == ctype.KindVector && t.Elem().Kind().IsFloat() && !p.clang():
 		return notModelled("GCC gives a floating vector of under 8 bytes no settled place", t)
 	default:
-		align := ownAlign(p.model(), t)
+		align := p.model().OwnAlign(t)
 		if os == Linux {
 			align = naturalAlign(p.model(), t)
 		}

@@ -66,7 +66,7 @@ func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
 		elfv2Part(p, v, v.Size/2, v.Size/2, max(8, unit), unit)
 	default:
 		align := max(8, unit)
-		if unit == 0 && t.Kind().IsRecord() && ownAlign(p.model(), t) > 8 {
+		if unit == 0 && t.Kind().IsRecord() && p.model().OwnAlign(t) > 8 {
 			align = 16
 		}
 		elfv2Part(p, v, 0, v.Size, align, unit)

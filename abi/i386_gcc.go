@@ -6,8 +6,8 @@ import "github.com/callframe-abi/callframe/ctype"
 // up a register for each word, even where it is not allowed to travel in one.
 func gccI386Param(p *Plan, v *Value, t *ctype.Type) {
 	align := int64(4)
-	if holdsAligned(p.model(), t, ownAlign(p.model(), t)) {
-		align = ownAlign(p.model(), t)
+	if holdsAligned(p.model(), t, p.model().OwnAlign(t)) {
+		align = p.model().OwnAlign(t)
 	}
 	if t.Kind() == ctype.KindVector && !p.Func.Variadic && gccI386Vector(p, v, t) {
 		return

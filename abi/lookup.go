@@ -43,9 +43,9 @@ type triple struct {
 	contradicted bool
 }
 
-func (want triple) matches(t *Target) bool {
-	return t.Arch == want.arch && (want.os == BareMetal && !want.bare || t.OS == want.os) &&
-		(!want.gnu || !t.MSVC && t.OS != Darwin) && (!want.msvc || t.MSVC)
+func (t *triple) matches(target *Target) bool {
+	return target.Arch == t.arch && (t.os == BareMetal && !t.bare || target.OS == t.os) &&
+		(!t.gnu || !target.MSVC && target.OS != Darwin) && (!t.msvc || target.MSVC)
 }
 
 // readTriple fails on any word that it does not know, since "gnux32" or "gnueabi" changes the convention.

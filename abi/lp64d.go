@@ -162,7 +162,7 @@ func riscvParam(p *Plan, v *Value, t *ctype.Type) error {
 			return nil
 		}
 	}
-	size, align := v.Size, min(16, max(8, ownAlign(p.model(), t)))
+	size, align := v.Size, min(16, max(8, p.model().OwnAlign(t)))
 	switch {
 	case size > 16:
 		v.Pass, size, align = Indirect, 8, 8

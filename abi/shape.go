@@ -86,18 +86,10 @@ func soleScalar(m *ctype.Model, t *ctype.Type) *ctype.Type {
 	return t
 }
 
-// ownAlign returns t's alignment without that of any typedef, which compilers ignore in a call.
-func ownAlign(m *ctype.Model, t *ctype.Type) int64 {
-	if t.Alignment() != 0 {
-		t = t.Aligned(0)
-	}
-	return m.Align(t)
-}
-
 // naturalAlign is the alignment that Arm's conventions go by: for a record, that of its members.
 func naturalAlign(m *ctype.Model, t *ctype.Type) int64 {
 	if !t.Kind().IsRecord() {
-		return ownAlign(m, t)
+		return m.OwnAlign(t)
 	}
 	s := shapeOf(m, t)
 	if m.Clang {

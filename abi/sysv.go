@@ -109,7 +109,7 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 		v.omit()
 		return
 	}
-	p.push(v, 0, v.Size, max(8, ownAlign(p.model(), t)), 8)
+	p.push(v, 0, v.Size, max(8, p.model().OwnAlign(t)), 8)
 }
 
 func sysvRule(t *ctype.Type, ints, floats int) Rule {

@@ -203,7 +203,7 @@ func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
 		case member.BitField:
 			e.mergeIn(c.bitField(member, at, layout.Union))
 		case isFlexibleArray(member.Type):
-		case c.Clang && at%ownAlign(c.Model, member.Type) != 0,
+		case c.Clang && at%c.OwnAlign(member.Type) != 0,
 			c.Clang && layout.Size > 16 && !layout.Union && member.Size != layout.Size:
 			return inMemory
 		default:

@@ -26,7 +26,7 @@ func (b *builder) openUnit(f measured, align int64) {
 }
 
 func (b *builder) placeMicrosoft(f measured) {
-	align := b.naturalAlign(f)
+	align := b.model.OwnAlign(f.Type)
 	if b.isPacked(f) {
 		align = 1
 	} else if b.Pack <= b.model.PointerSize {
@@ -46,14 +46,6 @@ func (b *builder) placeMicrosoft(f measured) {
 		b.alignRecord(align)
 		b.openUnit(f, align)
 	}
-}
-
-// naturalAlign returns the alignment of f's type without that of its typedef.
-func (b *builder) naturalAlign(f measured) int64 {
-	if f.Type.align == 0 {
-		return f.align
-	}
-	return b.model.Align(f.Type.Aligned(0))
 }
 
 func (b *builder) placeGCCMSStruct(f measured) {

@@ -90,7 +90,15 @@ func (m *Model) Align(t *Type) int64 {
 
 // Measure returns t's size and alignment in bytes. It fails for void, functions,
 // incomplete and opaque types, types that the target lacks, and types past the limits.
-func (m *Model) Measure(t *Type) (size, align int64, err error) {
+func (m *Model) Measure(t *Type) (size, align int64, err error) { return m.measure(t, t.align) }
+
+// OwnAlign is [Model.Align] without the effect of [Type.Aligned], which compilers mostly ignore in a call.
+func (m *Model) OwnAlign(t *Type) int64 {
+	_, align, _ := m.measure(t, 0)
+	return align
+}
+
+func (m *Model) measure(t *Type, typedefAlign int64) (size, align int64, err error) {
 	switch t.kind {
 	case KindBool, KindChar, KindSChar, KindUChar:
 		size, align = 1, 1
@@ -116,8 +124,8 @@ func (m *Model) Measure(t *Type) (size, align int64, err error) {
 		}
 		align = size
 	}
-	if t.align != 0 {
-		align = t.align
+	if typedefAlign != 0 {
+		align = typedefAlign
 	}
 	return size, align, nil
 }
@@ -188,8 +196,11 @@ func (m *Model) measureVector(t *Type) (size, align int64, err error) {
 	}
 	size, _, err = m.Measure(t.elem)
 	size *= t.length
-	if m.MaxVectorAlign != 0 {
+	switch {
+	case m.MaxVectorAlign != 0:
 		return size, min(size, m.MaxVectorAlign), err
+	case m.Records == EpiphanyRecords && size == 16 && t.elem.kind.IsInteger(): // GCC takes it for a 128-bit integer
+		return size, 8, err
 	}
 	return size, size, err
 }
