@@ -17,7 +17,7 @@ import (
 // verbs lists the commands in the order that help shows them.
 func verbs() []*cobra.Command {
 	return []*cobra.Command{
-		// newExplainCommand(),
+		newExplainCommand(),
 
 		// newFrameCommand(),
 
@@ -35,7 +35,7 @@ func verbs() []*cobra.Command {
 
 		// newServeCommand(),
 
-		// newTargetsCommand(),
+		newTargetsCommand(),
 	}
 }
 
@@ -96,7 +96,7 @@ func exitStatus(cmd *cobra.Command, err error) int {
 	case errors.Is(err, context.Canceled):
 		return statusInterrupted
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "callframe: %v\n", err)
+	fmt.Fprintf(cmd.ErrOrStderr(), "callframe: %s\n", describe(err))
 	switch {
 	case errors.As(err, &found):
 		return statusFinding

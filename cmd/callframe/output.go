@@ -103,3 +103,16 @@ func (c choice) Set(text string) error {
 	*c.value = text
 	return nil
 }
+
+// writeText writes what view returns for the destination's style.
+func (o *outputFlags) writeText(cmd *cobra.Command, view func(report.Style) string) error {
+	return o.write(cmd, func(w io.Writer, style report.Style) error {
+		_, err := io.WriteString(w, view(style))
+		return err
+	})
+}
+
+// unstyled makes a view that has no use for a style fit [outputFlags.writeText].
+func unstyled(view func() string) func(report.Style) string {
+	return func(report.Style) string { return view() }
+}

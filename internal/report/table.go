@@ -16,6 +16,8 @@ type Cell struct {
 type Table struct {
 	Header []string
 	Rows   [][]Cell
+	// Spill lets the text of the last column run on beside the short rows below it.
+	Spill bool
 }
 
 // Add appends a row.
@@ -36,18 +38,24 @@ func (t *Table) Text(style Style, indent int) string {
 		rows = slices.Concat([][]Cell{header, rule}, rows)
 	}
 	var out strings.Builder
-	for _, row := range rows {
-		wrapped, height := make([][]string, len(row)), 1
+	pending := make([][]string, len(widths)) // each column's lines that are still to be written
+	tones := make([]Tone, len(widths))
+	for r, row := range rows {
 		for i, cell := range row {
-			wrapped[i] = Wrap(Safe(cell.Text), widths[i])
-			height = max(height, len(wrapped[i]))
+			pending[i], tones[i] = Wrap(Safe(cell.Text), widths[i]), cell.Tone
 		}
-		for line := range height {
+		toFinish := pending
+		if t.Spill && r+1 < len(rows) && len(rows[r+1]) < len(widths) {
+			toFinish = pending[:len(widths)-1]
+		}
+		for more := true; more; more = slices.ContainsFunc(toFinish, func(lines []string) bool { return len(lines) > 0 }) {
 			owed := indent // spaces that are written only if text follows them
-			for i, cell := range row {
-				if line < len(wrapped[i]) && wrapped[i][line] != "" {
-					out.WriteString(spaces(owed) + style.Paint(cell.Tone, wrapped[i][line]))
-					owed = -Width(wrapped[i][line])
+			for i, lines := range pending {
+				if len(lines) > 0 {
+					if pending[i] = lines[1:]; lines[0] != "" {
+						out.WriteString(spaces(owed) + style.Paint(tones[i], lines[0]))
+						owed = -Width(lines[0])
+					}
 				}
 				owed += widths[i] + columnGap
 			}
@@ -55,6 +63,12 @@ func (t *Table) Text(style Style, indent int) string {
 		}
 	}
 	return out.String()
+}
+
+// fits reports whether the table needs no wrapping in room columns.
+func (t *Table) fits(room int) bool {
+	widths, _ := t.measure()
+	return span(widths) <= room
 }
 
 // measure returns the width of each column's longest line, and of its longest word.

@@ -100,3 +100,11 @@ func fenceFor(text, fence string) string {
 	}
 	return fence
 }
+
+// clip shortens text to width columns.
+func clip(text string, width int) string {
+	if Width(text) <= width {
+		return text
+	}
+	return displaywidth.TruncateString(text, max(width, 1), "…")
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/explain"
+	"github.com/callframe-abi/callframe/internal/input"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+type explainFlags struct {
+	targets *targetFlags
+	input   *inputFlags
+	output  *outputFlags
+	brief   bool
+}
+
+func newExplainCommand() *cobra.Command {
+	var f explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain INPUT",
+		Short: "Say where each argument and the result go, and why",
+		Long: `Explain says which register or stack slot holds each byte of a C function's
+arguments and result, gives the rule that put it there, and draws the stack at
+the function's entry. A type given alone shows its layout.
+
+INPUT is C text, a file, or - for standard input. Paste a prototype as you found
+it. Of a header, the functions that it declares itself are shown.
+
+-t and --conv each take a list separated by commas, or all, and the answers then
+come side by side.`,
+		Example: `  callframe explain 'double ldexp(double x, int exp);'
+  callframe explain 'struct P { double x; long n; }; struct P f(struct P p);'
+  callframe explain -t all 'long long f(int a, long long b, float c)'
+  callframe explain -t win32 --conv cdecl,stdcall,pascal 'int f(int a, int b)'
+  callframe explain 'int printf(const char *, ...)' --varargs 'double, int'
+  callframe explain windows.h -t mingw32 --function CreateFileW
+  callframe explain sqlite3.h --brief
+  callframe explain 'struct S { char c; double d; }'`,
+		Args: oneArgument("a declaration, a file, or - for standard input"),
+		RunE: f.run,
+	}
+	cmd.Flags().SortFlags = false
+	f.targets = addTargetFlags(cmd).withConv(cmd).withCompiler(cmd)
+	f.input = addInputFlags(cmd).withVarargs(cmd)
+	cmd.Flags().BoolVar(&f.brief, "brief", false, "print one line of text for each function")
+	f.output = addOutputFlags(cmd, "text", "json", "markdown", "svg")
+	return cmd
+}
+
+// mostPanels is how many functions and types one SVG picture may hold.
+const mostPanels = 60
+
+func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
+	if f.brief && f.output.format != "text" {
+		return usagef("--brief is only for --format text")
+	}
+	conventions, err := f.targets.conventions()
+	if err != nil {
+		return err
+	}
+	source, err := f.input.read(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	e, err := f.explain(cmd, source, conventions)
+	if err != nil {
+		return err
+	}
+	panels := len(e.Calls) + len(e.Types)
+	failure := f.reportSkipped(cmd, e.Skipped, panels == 0)
+	switch {
+	case f.output.format == "json":
+		return cmp.Or(f.output.writeJSON(cmd, e.Document()), failure)
+	case failure != nil:
+		return failure
+	case f.output.format == "markdown":
+		return f.output.writeText(cmd, unstyled(e.Markdown))
+	case f.output.format == "svg" && panels > mostPanels:
+		return fmt.Errorf("a picture holds at most %d answers, not %d: choose some with --function", mostPanels, panels)
+	case f.output.format == "svg":
+		return f.output.writeText(cmd, unstyled(e.SVG))
+	case f.brief:
+		return f.output.writeText(cmd, e.Brief)
+	}
+	return f.output.writeText(cmd, e.Text)
+}
+
+// explain reads the source once for each target. A target that cannot read it does not lose the others.
+func (f *explainFlags) explain(cmd *cobra.Command, source *input.Source, conventions []*abi.Convention) (*report.Explanation, error) {
+	var (
+		e        report.Explanation
+		failures []error
+		first    error
+	)
+	for _, ofTarget := range report.GroupBy(conventions, func(c *abi.Convention) string { return c.Target.Name }) {
+		target := ofTarget[0].Target
+		result, err := f.input.parse(cmd, source, target)
+		if err != nil {
+			failures, first = append(failures, fmt.Errorf("skipped %s: %w", target, err)), cmp.Or(first, err)
+			continue
+		}
+		explain.AddFunctions(&e, ofTarget, slices.Concat(result.Functions, result.Skipped), result.Varargs)
+		explain.AddTypes(&e, target, result.Types)
+	}
+	if len(e.Calls)+len(e.Types)+len(e.Skipped) == 0 {
+		return nil, first
+	}
+	for _, failure := range failures {
+		f.input.warn(cmd, failure)
+	}
+	variadic := func(c report.Call) bool { return c.Plan.Func.Variadic }
+	if f.input.Varargs != "" && len(e.Calls)+len(e.Types) > 0 && !slices.ContainsFunc(e.Calls, variadic) {
+		return nil, usagef("--varargs needs a function whose parameters end in ...")
+	}
+	return &e, nil
+}
+
+// reportSkipped warns of each skipped function. If nothing else is left, it returns the error to end with.
+func (f *explainFlags) reportSkipped(cmd *cobra.Command, skipped []report.Skipped, nothingElse bool) error {
+	alike := report.GroupBy(skipped, func(s report.Skipped) string { return s.Name + "\n" + s.Reason })
+	if nothingElse && len(alike) == 1 {
+		return skipped[0].Err
+	}
+	for _, group := range alike {
+		what := group[0].Name
+		if len(group) == 1 && f.targets.target != "" {
+			what += " on " + group[0].Target
+		} else if len(group) > 1 {
+			what += fmt.Sprintf(" on %d targets", len(group))
+		}
+		f.input.warn(cmd, fmt.Errorf("skipped %s: %w", what, group[0].Err))
+	}
+	if nothingElse {
+		return fmt.Errorf("no function could be explained")
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/internal/input"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+// inputFlags are -I, -D, --cc, --function and --varargs.
+type inputFlags struct {
+	input.Options
+	warned map[string]bool // the targets of a list mostly give the same warnings
+}
+
+// addInputFlags gives cmd -I, -D, --cc and --function.
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	f := &inputFlags{warned: map[string]bool{}}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Function, "function", "", "choose by name or `GLOB`, in includes too")
+	flags.StringArrayVarP(&f.IncludeDirs, "include-dir", "I", nil, "look for included files in `DIR`")
+	flags.StringArrayVarP(&f.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
+	flags.StringVar(&f.CC, "cc", "", "`COMMAND` that preprocesses a file, or none")
+	cobra.CheckErr(cmd.MarkFlagDirname("include-dir"))
+	return f
+}
+
+// withVarargs adds --varargs.
+func (f *inputFlags) withVarargs(cmd *cobra.Command) *inputFlags {
+	cmd.Flags().StringVar(&f.Varargs, "varargs", "", "`TYPES` of the variadic arguments: 'double, int'")
+	return f
+}
+
+// read reads INPUT: C text, a file, or "-".
+func (f *inputFlags) read(cmd *cobra.Command, argument string) (*input.Source, error) {
+	f.Stdin = cmd.InOrStdin()
+	return input.Read(argument, f.Options)
+}
+
+// parse reads source for one target, and prints its warnings.
+func (f *inputFlags) parse(cmd *cobra.Command, source *input.Source, target *abi.Target) (*input.Result, error) {
+	result, err := source.For(cmd.Context(), target)
+	if result != nil {
+		for _, warning := range result.Warnings {
+			f.warn(cmd, warning)
+		}
+	}
+	return result, err
+}
+
+// shownWarnings keeps a header whose includes are missing from filling the screen.
+const shownWarnings = 20
+
+func (f *inputFlags) warn(cmd *cobra.Command, warning error) {
+	text := describe(warning)
+	if f.warned[text] {
+		return
+	}
+	switch f.warned[text] = true; {
+	case len(f.warned) <= shownWarnings:
+		warnf(cmd, "%s", text)
+	case len(f.warned) == shownWarnings+1:
+		warnf(cmd, "only the first %d warnings are shown", shownWarnings)
+	}
+}
+
+// describe returns an error's text and, if it has a place in the input, that line with a caret.
+func describe(err error) string {
+	text := report.Safe(err.Error())
+	if diagnostic := (*cparse.Diagnostic)(nil); errors.As(err, &diagnostic) {
+		return fmt.Sprintf("%s\n  %s", text, strings.ReplaceAll(diagnostic.Excerpt(), "\n", "\n  "))
+	}
+	return text
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// A comparison holds the answers to the same questions in several settings.
+type comparison struct {
+	settings  []string
+	questions []string
+	answers   map[[2]string]string // by setting and question
+}
+
+func (c *comparison) set(setting, question, answer string) {
+	if c.answers == nil {
+		c.answers = map[[2]string]string{}
+	}
+	if !slices.Contains(c.settings, setting) {
+		c.settings = append(c.settings, setting)
+	}
+	if _, asked := c.answers[[2]string{"", question}]; !asked {
+		c.questions, c.answers[[2]string{"", question}] = append(c.questions, question), ""
+	}
+	c.answers[[2]string{setting, question}] = answer
+}
+
+func (c *comparison) answer(setting, question string) Cell {
+	return Cell{Text: c.answers[[2]string{setting, question}], Tone: Value, Code: true}
+}
+
+// comparison gives each setting a column if they all fit. Otherwise it gives
+// each a row, in as many tables as the questions need.
+func (p *page) comparison(c *comparison) {
+	wide := &Table{Header: append([]string{""}, c.settings...)}
+	for _, question := range c.questions {
+		row := []Cell{{Text: question, Tone: Strong}}
+		for _, setting := range c.settings {
+			row = append(row, c.answer(setting, question))
+		}
+		wide.Add(row...)
+	}
+	if wide.fits(Columns - bodyIndent) {
+		p.table(wide)
+		return
+	}
+	for rest := c.questions; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && (p.markdown || c.bySetting(rest[:n+1]).fits(Columns-bodyIndent)) {
+			n++
+		}
+		p.table(c.bySetting(rest[:n]))
+		rest = rest[n:]
+	}
+}
+
+func (c *comparison) bySetting(questions []string) *Table {
+	table := &Table{Header: append([]string{""}, questions...)}
+	for _, setting := range c.settings {
+		row := []Cell{{Text: setting, Tone: Strong}}
+		for _, question := range questions {
+			row = append(row, c.answer(setting, question))
+		}
+		table.Add(row...)
+	}
+	return table
+}
+
+// comparedCalls shows one function on several targets or under several conventions.
+func (p *page) comparedCalls(calls []Call) {
+	settings, shared := distinguish(calls)
+	var (
+		c     comparison
+		notes []fact
+	)
+	for i, call := range calls {
+		for _, v := range valuesOf(call.Plan) {
+			if v.param > 0 || v.Size > 0 {
+				c.set(settings[i], v.name, v.where())
+			}
+		}
+		for _, caution := range cautions(call.Plan) {
+			notes = append(notes, fact{settings[i], caution.text, Caution})
+		}
+	}
+	pops := slices.ContainsFunc(calls, func(call Call) bool { return call.Plan.CalleePops > 0 })
+	decorated := slices.ContainsFunc(calls, func(call Call) bool { return call.Symbol != "" && call.Symbol != call.Name })
+	for i, call := range calls {
+		for _, implicit := range call.Plan.Implicit {
+			if implicit.Reg != abi.NoReg {
+				c.set(settings[i], "also set", implicitPlace(call.Plan, implicit))
+			}
+		}
+		if pops {
+			c.set(settings[i], "callee pops", strconv.FormatInt(call.Plan.CalleePops, 10))
+		}
+		if decorated {
+			c.set(settings[i], "linker name", call.Symbol)
+		}
+	}
+	p.heading(calls[0].Name, calls[0].declaration(), shared...)
+	p.comparison(&c)
+	p.facts(notes)
+}
+
+// distinguish names each call's setting as briefly as tells them apart, and returns what all share.
+func distinguish(calls []Call) (settings, shared []string) {
+	targets := GroupBy(calls, func(c Call) string { return c.Plan.Convention.Target.Name })
+	for _, c := range calls {
+		conv := c.Plan.Convention
+		words := targetSetting(conv.Target)
+		switch {
+		case len(targets) == 1:
+			shared, words = words, []string{conv.Name}
+		case len(targets) < len(calls) || conv != conv.Target.Conventions()[0]:
+			words = c.setting()
+		}
+		settings = append(settings, strings.Join(words, " "))
+	}
+	return settings, shared
+}

@@ -1,0 +1,225 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// An Explanation is all that the explain verb found in its input.
+type Explanation struct {
+	Calls   []Call
+	Types   []TypeUse
+	Skipped []Skipped
+}
+
+// A Skipped is a function or type that a target has no answer for.
+type Skipped struct {
+	Name   string `json:"name"`
+	Target string `json:"target"`
+	Reason string `json:"reason"`
+	Err    error  `json:"-"` // whose text Reason is
+}
+
+// Text returns the explanation for a terminal. What has answers from several
+// targets or conventions has them side by side.
+func (e *Explanation) Text(style Style) string { return e.write(&page{style: style}) }
+
+// Markdown is [Explanation.Text] as Markdown.
+func (e *Explanation) Markdown() string { return e.write(&page{markdown: true}) }
+
+func (e *Explanation) write(p *page) string {
+	functions := GroupBy(e.Calls, func(c Call) string { return c.Name })
+	for _, calls := range functions {
+		if len(calls) > 1 {
+			p.comparedCalls(calls)
+		} else {
+			p.call(calls[0], len(functions) == 1)
+		}
+	}
+	for _, uses := range GroupBy(e.Types, func(u TypeUse) string { return u.Name }) {
+		if len(uses) > 1 {
+			p.comparedLayouts(uses)
+		} else {
+			p.layout(uses[0])
+		}
+	}
+	return p.String()
+}
+
+// Brief returns a line for each call, such as "f(a: edi, x: xmm0) → rax".
+func (e *Explanation) Brief(style Style) string {
+	p := &page{style: style}
+	settings := GroupBy(e.Calls, func(c Call) string { return c.Plan.Convention.Target.Name })
+	for _, calls := range settings {
+		p.heading("", calls[0].Plan.Convention.Target.Name)
+		for _, c := range calls {
+			p.WriteString(p.wrapped(Plain, c.brief(), bodyIndent, 3*bodyIndent))
+		}
+	}
+	if len(e.Types) > 0 {
+		return (&Explanation{Types: e.Types}).write(p)
+	}
+	return p.String()
+}
+
+func (c Call) brief() string {
+	var params []string
+	for _, v := range arguments(c.Plan) {
+		params = append(params, v.name+": "+v.where())
+	}
+	if c.Plan.Func.Variadic && len(params) == len(c.Plan.Func.Params) {
+		params = append(params, "...")
+	}
+	text := c.Name + "(" + strings.Join(params, ", ") + ")"
+	if c.Plan.Result.Pass != abi.None {
+		text += " → " + result(c.Plan).where()
+	}
+	if conv := c.Plan.Convention; conv != conv.Target.Conventions()[0] {
+		text += ", " + conv.Name
+	}
+	if c.Plan.CalleePops > 0 {
+		text += fmt.Sprintf(", pops %d", c.Plan.CalleePops)
+	}
+	return text
+}
+
+// SVG draws each call's registers and stack at entry, and each type's bytes.
+func (e *Explanation) SVG() string {
+	var panels []Panel
+	for _, c := range slices.Concat(GroupBy(e.Calls, func(c Call) string { return c.Name })...) {
+		panels = append(panels, EntryPanel(c))
+	}
+	for _, use := range e.Types {
+		panels = append(panels, use.panel())
+	}
+	return SVG(panels...)
+}
+
+// GroupBy gathers the items that have one key, in order of first appearance.
+func GroupBy[T any](items []T, key func(T) string) (groups [][]T) {
+	index := map[string]int{}
+	for _, item := range items {
+		i, seen := index[key(item)]
+		if !seen {
+			i, index[key(item)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// call explains one call. Among others it leaves out what all of them would repeat.
+func (p *page) call(c Call, alone bool) {
+	setting := c.setting()
+	if c.Symbol != "" {
+		setting = append(setting, "symbol "+c.Symbol)
+	}
+	p.heading(c.Name, c.declaration(), setting...)
+	p.table(placementTable(c.Plan))
+	if alone || c.Plan.StackBytes > c.Plan.Convention.ShadowSpace {
+		p.picture(entryStack(c.Plan))
+	}
+	var facts []fact
+	if c.Plan.StackBytes > 0 {
+		facts = append(facts, fact{label: "Cleanup", text: cleanup(c.Plan)})
+	}
+	if conv := c.Plan.Convention; alone || c.Plan.StackAlign != conv.StackAlign {
+		facts = append(facts, fact{label: "Alignment", text: alignment(c.Plan)})
+	}
+	if alone {
+		facts = append(facts, fact{label: "Preserved", text: preserved(c.Plan.Convention)})
+	}
+	p.facts(append(facts, cautions(c.Plan)...))
+}
+
+func placementTable(plan *abi.Plan) *Table {
+	table := &Table{Header: []string{"Value", "Type", "Where", "Why"}, Spill: true}
+	firstUnder := map[abi.Rule]string{}
+	why := func(name string, rule abi.Rule, more string) Cell {
+		if first, told := firstUnder[rule]; told {
+			return Cell{Text: "As for " + first + "." + more}
+		}
+		firstUnder[rule] = name
+		return Cell{Text: string(rule) + more}
+	}
+	place := func(text string) Cell { return Cell{Text: text, Tone: Value, Code: true} }
+	add := func(v placed) {
+		parts, where := v.parts(), v.where()
+		if len(parts) > 0 && len(parts) <= shownParts || v.Pass == abi.None && v.param == 0 {
+			where = ""
+		}
+		table.Add(Cell{Text: v.name, Tone: Strong, Code: true}, Cell{Text: v.Type.String(), Code: true}, place(where), why(v.name, v.Rule, v.conversion()))
+		for _, member := range parts[:min(len(parts), shownParts)] {
+			table.Add(Cell{Text: " " + member.path, Code: true}, Cell{Text: member.typeName(), Code: true}, place(v.wherePart(member, parts)))
+		}
+		if more := len(parts) - shownParts; more > 0 {
+			table.Add(Cell{Text: " ..."}, Cell{Text: fmt.Sprintf("%d more", more), Tone: Faint})
+		}
+	}
+	for _, v := range arguments(plan) {
+		add(v)
+	}
+	if plan.Func.Variadic && len(plan.Params) == len(plan.Func.Params) {
+		table.Add(Cell{Text: "...", Tone: Strong, Code: true}, Cell{}, Cell{}, Cell{Text: "Give their types with --varargs.", Tone: Faint})
+	}
+	for _, implicit := range plan.Implicit {
+		table.Add(Cell{Text: implicit.Kind.String(), Tone: Control}, Cell{}, place(implicitPlace(plan, implicit)), why("the first", implicit.Rule, ""))
+	}
+	add(result(plan))
+	return table
+}
+
+// implicitPlace says where an implicit value is, and what it is: "al = 2".
+func implicitPlace(plan *abi.Plan, implicit abi.Implicit) string {
+	switch implicit.Kind {
+	case abi.FrameMarker:
+		return stackAddress(plan.Convention.Target, implicit.Stack)
+	case abi.ArgumentCount:
+		return fmt.Sprintf("%s = %d", implicit.Reg.Sized(4), implicit.Value)
+	}
+	return implicitText(implicit)
+}
+
+func cleanup(plan *abi.Plan) string {
+	switch left := plan.StackBytes - plan.CalleePops; {
+	case plan.CalleePops == 0:
+		return fmt.Sprintf("The caller reserves %s for the arguments, and frees them.", Count(left, "byte"))
+	case left == 0:
+		return fmt.Sprintf("The callee pops all %s as it returns.", Count(plan.CalleePops, "byte"))
+	default:
+		return fmt.Sprintf("The callee pops %s as it returns, and the caller the other %d.", Count(plan.CalleePops, "byte"), left)
+	}
+}
+
+func alignment(plan *abi.Plan) string {
+	t := plan.Convention.Target
+	sp, word := stackPointerName(t.Arch), t.Model.PointerSize
+	if t.Arch.LR() == abi.NoReg && plan.StackAlign > word {
+		return fmt.Sprintf("%s is a multiple of %d before the call, so %[1]s+%[3]d is at entry.", sp, plan.StackAlign, word)
+	}
+	return fmt.Sprintf("%s is a multiple of %d.", sp, plan.StackAlign)
+}
+
+// preserved lists the registers that a callee must restore.
+func preserved(c *abi.Convention) string {
+	text := Registers(c.Preserved)
+	if slices.ContainsFunc(c.Preserved, func(r abi.Reg) bool { return r.Class() == abi.Vector }) && c.PreservedBytes < 16 &&
+		!slices.ContainsFunc(c.Preserved, func(r abi.Reg) bool { return r.Class() == abi.Floating }) {
+		text += fmt.Sprintf(" (their low %d bytes)", c.PreservedBytes)
+	}
+	return text
+}
+
+func cautions(plan *abi.Plan) (facts []fact) {
+	for _, d := range plan.Differences() {
+		facts = append(facts, fact{"Differs", d.Text, Caution})
+	}
+	for _, note := range plan.Notes {
+		facts = append(facts, fact{"Note", note, Caution})
+	}
+	return facts
+}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// A TypeUse is a type on a target that can measure it.
+type TypeUse struct {
+	Name   string
+	Type   *ctype.Type
+	Target *abi.Target
+}
+
+// shownMembers is how many members a layout may have and still show those of nested structs.
+const shownMembers = 64
+
+// stretches lists a type's members and padding by offset. Padding is a part with no type.
+func (u TypeUse) stretches() (all []part) {
+	members := partsOf(u.Target.Model, u.Type, shownMembers, func(part) bool { return false })
+	slices.SortStableFunc(members, func(a, b part) int {
+		return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.bit, b.bit))
+	})
+	if !u.Type.Kind().IsRecord() {
+		return members
+	}
+	var filled int64 // in bits
+	padTo := func(end int64) {
+		for filled < end {
+			gap := part{offset: filled / 8, size: (end - filled) / 8}
+			if gap.bit = int(filled % 8); gap.bit > 0 || gap.size == 0 {
+				gap.size, gap.bits = 1, int(min(end-filled, 8-filled%8))
+			}
+			all = append(all, gap)
+			_, filled = gap.span()
+		}
+	}
+	for _, member := range members {
+		from, to := member.span()
+		padTo(from)
+		all, filled = append(all, member), max(filled, to)
+	}
+	padTo(8 * u.Target.Model.Size(u.Type))
+	return all
+}
+
+func (s part) label() string {
+	if s.typ == nil {
+		return "(padding)"
+	}
+	return cmp.Or(strings.TrimPrefix(s.path, "."), "(anonymous)")
+}
+
+// position is the offset, with the bit for a bit-field: "4" or "4:3".
+func (s part) position() string {
+	if s.bits > 0 {
+		return fmt.Sprintf("%d:%d", s.offset, s.bit)
+	}
+	return strconv.FormatInt(s.offset, 10)
+}
+
+func (s part) extent() string {
+	if s.bits > 0 {
+		return Count(s.bits, "bit")
+	}
+	return Count(s.size, "byte")
+}
+
+func (u TypeUse) summary() []string {
+	size, align, _ := u.Target.Model.Measure(u.Type)
+	return append(targetSetting(u.Target), Count(size, "byte"), fmt.Sprintf("aligned to %d", align))
+}
+
+func (p *page) layout(u TypeUse) {
+	p.heading(u.Name, u.Name, u.summary()...)
+	stretches := u.stretches()
+	if len(stretches) == 0 {
+		return
+	}
+	table := &Table{Header: []string{"Offset", "Size", "Member", "Type"}}
+	for _, s := range stretches {
+		if s.typ == nil {
+			table.Add(Cell{Text: s.position(), Tone: Faint}, Cell{Text: s.extent(), Tone: Faint}, Cell{Text: s.label(), Tone: Faint})
+		} else {
+			table.Add(Cell{Text: s.position(), Tone: Value}, Cell{Text: s.extent()}, Cell{Text: s.label(), Tone: Strong, Code: true}, Cell{Text: s.typ.String(), Code: true})
+		}
+	}
+	p.table(table)
+	if slices.ContainsFunc(stretches, func(s part) bool { return s.bits > 0 }) {
+		end := "least"
+		if u.Target.Model.BigEndian {
+			end = "most"
+		}
+		p.paragraph(Faint, "An offset is byte:bit, counting from the "+end+" significant bit.")
+	}
+}
+
+func (p *page) comparedLayouts(uses []TypeUse) {
+	var c comparison
+	for _, u := range uses {
+		setting := strings.Join(targetSetting(u.Target), " ")
+		size, align, _ := u.Target.Model.Measure(u.Type)
+		c.set(setting, "size", strconv.FormatInt(size, 10))
+		c.set(setting, "alignment", strconv.FormatInt(align, 10))
+		for _, s := range u.stretches() {
+			if s.path != "" {
+				c.set(setting, s.path, "at "+s.position())
+			}
+		}
+	}
+	p.heading(uses[0].Name, uses[0].Name)
+	p.comparison(&c)
+}
+
+func (u TypeUse) panel() Panel {
+	picture, members := Picture{Title: "Offsets"}, 0
+	for _, s := range u.stretches() {
+		row := Row{Left: s.position(), Label: s.label(), Detail: s.extent(), Tone: Faint}
+		if s.typ != nil {
+			members++
+			row.Tone, row.Param, row.Why = Value, members, s.typeName()
+		}
+		picture.Rows = append(picture.Rows, row)
+	}
+	panel := Panel{Title: u.Name, Subtitle: strings.Join(u.summary(), " · ")}
+	if len(picture.Rows) > 0 {
+		panel.Pictures = []Picture{picture}
+	}
+	return panel
+}

@@ -1,0 +1,225 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// A TargetInfo is a target, the conventions of it to describe, and what this machine can do for it.
+type TargetInfo struct {
+	Target      *abi.Target
+	Conventions []*abi.Convention
+	Host        bool
+	Verbs       []VerbStatus
+}
+
+// A VerbStatus says whether a verb that supports a target can be used here.
+type VerbStatus struct {
+	Name  string `json:"name"`
+	Works bool   `json:"works"`
+	Needs string `json:"needs,omitempty"`
+}
+
+// A TargetList is what the targets verb shows.
+type TargetList struct {
+	Targets []TargetInfo
+	// Detailed asks for a row for each register, in place of a summary of the default convention.
+	Detailed bool
+}
+
+// Text returns the list for a terminal.
+func (l TargetList) Text(style Style) string { return l.write(&page{style: style}) }
+
+// Markdown is [TargetList.Text] as Markdown.
+func (l TargetList) Markdown() string { return l.write(&page{markdown: true}) }
+
+func (l TargetList) write(p *page) string {
+	for _, info := range l.Targets {
+		t := info.Target
+		p.heading(t.Name, t.Name, info.machine()...)
+		facts := []fact{{label: "Conventions", text: strings.Join(each(t.Conventions(), conventionName), " ")}}
+		if !l.Detailed {
+			facts = append(facts, registerFacts(t.Conventions()[0])...)
+		}
+		p.facts(append(facts, info.verbFacts()...))
+		if l.Detailed {
+			for _, c := range info.Conventions {
+				p.convention(c)
+			}
+		}
+	}
+	if !l.Detailed {
+		p.paragraph(Faint, "Registers are those of the first convention. 'callframe targets TARGET' gives each one's role and habitual use under every convention.")
+	}
+	return p.String()
+}
+
+func conventionName(c *abi.Convention) string { return c.Name }
+
+func compilers(t *abi.Target) []string {
+	if other := t.Other(); other != nil {
+		return []string{string(t.Compiler), string(other.Compiler)}
+	}
+	return []string{string(t.Compiler)}
+}
+
+func (info TargetInfo) machine() []string {
+	t := info.Target
+	order := "little-endian"
+	if t.Model.BigEndian {
+		order = "big-endian"
+	}
+	words := []string{fmt.Sprintf("%d-bit", 8*t.Model.PointerSize), order, List(compilers(t), "and")}
+	if info.Host {
+		words = append(words, "this machine")
+	}
+	return words
+}
+
+func registerFacts(c *abi.Convention) []fact {
+	arguments := Registers(slices.Concat(c.IntArgs, c.FloatArgs))
+	if arguments == "" {
+		arguments = "on the stack"
+	}
+	return []fact{
+		{label: "Arguments", text: arguments},
+		{label: "Results", text: Registers(slices.Concat(c.IntResults, c.FloatResults))},
+		{label: "Preserved", text: preserved(c)},
+	}
+}
+
+func (info TargetInfo) verbFacts() (facts []fact) {
+	verbName := func(v VerbStatus) string { return v.Name }
+	for _, verbs := range GroupBy(info.Verbs, func(v VerbStatus) string { return v.Needs }) {
+		if names := each(verbs, verbName); verbs[0].Works {
+			facts = append(facts, fact{label: "Verbs", text: strings.Join(names, " ")})
+		} else {
+			facts = append(facts, fact{"Missing", "for " + List(names, "and") + ", " + verbs[0].Needs, Caution})
+		}
+	}
+	return facts
+}
+
+func (p *page) convention(c *abi.Convention) {
+	name := c.Name + " on " + c.Target.Name
+	p.heading(name, name)
+	p.paragraph(Plain, c.Summary)
+
+	table := &Table{Header: []string{"Register", "Across a call", "Carries", "Habitual use"}}
+	for regs := c.Target.Arch.Regs(); len(regs) > 0; {
+		role, n := roleOf(c, regs[0]), 1
+		for n < len(regs) && regs[n].Class() == regs[0].Class() && roleOf(c, regs[n]).like(role) {
+			n++
+		}
+		across := Cell{Text: role.Role, Tone: Saved}
+		if !c.Preserves(regs[0]) {
+			across.Tone = Plain
+		}
+		table.Add(Cell{Text: Registers(regs[:n]), Tone: Strong, Code: true}, across,
+			Cell{Text: role.carries(roleOf(c, regs[n-1])), Tone: Value}, Cell{Text: role.Use})
+		regs = regs[n:]
+	}
+	p.table(table)
+
+	stack := fmt.Sprintf("aligned to %d at a call", c.StackAlign)
+	if c.ShadowSpace > 0 {
+		stack += fmt.Sprintf("; %d bytes of shadow space", c.ShadowSpace)
+	}
+	if c.RedZone > 0 {
+		stack += fmt.Sprintf("; a red zone of %d bytes", c.RedZone)
+	}
+	if c.CalleeCleans {
+		stack += "; the callee pops the arguments"
+	}
+	p.facts([]fact{{label: "Stack", text: stack}, {label: "Preserved", text: preserved(c)}})
+}
+
+// A registerRole is all that a convention says about one register.
+type registerRole struct {
+	Name string `json:"name"`
+	Role string `json:"role"`
+	// Argument and Result are its place among the registers of its kind that carry them, from 1.
+	Argument int    `json:"argument,omitempty"`
+	Result   int    `json:"result,omitempty"`
+	Use      string `json:"use,omitempty"`
+
+	floating bool
+}
+
+func roleOf(c *abi.Convention, r abi.Reg) registerRole {
+	role := registerRole{
+		Name: r.String(), Role: "scratch", Use: c.Use(r), floating: r.Class() != abi.General,
+		Argument: 1 + max(slices.Index(c.IntArgs, r), slices.Index(c.FloatArgs, r)),
+		Result:   1 + max(slices.Index(c.IntResults, r), slices.Index(c.FloatResults, r)),
+	}
+	if slices.Contains(c.Reserved, r) {
+		role.Role = "reserved"
+	} else if c.Preserves(r) {
+		role.Role = "preserved"
+	}
+	return role
+}
+
+// like reports whether two registers can share a row. General registers that carry arguments each get their own.
+func (r registerRole) like(other registerRole) bool {
+	return r.Role == other.Role && r.Use == other.Use && (r.Result > 0) == (other.Result > 0) &&
+		(r.Argument == other.Argument || r.floating && r.Argument > 0 && other.Argument > 0)
+}
+
+// carries describes the run of registers from r to last: "argument 3, result".
+func (r registerRole) carries(last registerRole) string {
+	var words []string
+	switch {
+	case r.Argument != last.Argument:
+		words = append(words, fmt.Sprintf("float args %d-%d", r.Argument, last.Argument))
+	case r.Argument > 0 && r.floating:
+		words = append(words, fmt.Sprintf("float arg %d", r.Argument))
+	case r.Argument > 0:
+		words = append(words, fmt.Sprintf("arg %d", r.Argument))
+	}
+	if r.Result > 0 {
+		words = append(words, "result")
+	}
+	return strings.Join(words, ", ")
+}
+
+// TargetsDocument is the JSON of the targets verb.
+type TargetsDocument struct {
+	Targets []targetJSON `json:"targets"`
+}
+
+type targetJSON struct {
+	Name        string           `json:"name"`
+	Host        bool             `json:"host"`
+	PointerSize int64            `json:"pointer_size"`
+	BigEndian   bool             `json:"big_endian"`
+	Compilers   []string         `json:"compilers"`
+	Verbs       []VerbStatus     `json:"verbs"`
+	Conventions []conventionJSON `json:"conventions"`
+}
+
+type conventionJSON struct {
+	Name           string         `json:"name"`
+	Summary        string         `json:"summary"`
+	StackAlign     int64          `json:"stack_align"`
+	ShadowSpace    int64          `json:"shadow_space"`
+	RedZone        int64          `json:"red_zone"`
+	CalleeCleans   bool           `json:"callee_cleans"`
+	PreservedBytes int64          `json:"preserved_bytes"`
+	Registers      []registerRole `json:"registers"`
+}
+
+// Document returns the list as a value for [WriteJSON].
+func (l TargetList) Document() TargetsDocument {
+	return TargetsDocument{each(l.Targets, func(info TargetInfo) targetJSON {
+		t := info.Target
+		return targetJSON{t.Name, info.Host, t.Model.PointerSize, t.Model.BigEndian, compilers(t), info.Verbs,
+			each(info.Conventions, func(c *abi.Convention) conventionJSON {
+				return conventionJSON{c.Name, c.Summary, c.StackAlign, c.ShadowSpace, c.RedZone, c.CalleeCleans, c.PreservedBytes,
+					each(t.Arch.Regs(), func(r abi.Reg) registerRole { return roleOf(c, r) })}
+			})}
+	})}
+}
