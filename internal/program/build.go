@@ -70,20 +70,30 @@ func Build(ctx context.Context, o Options) (_ *Program, err error) {
 			err = errors.Join(err, p.Close())
 		}
 	}()
+	o.CC = p.withTarget(o.CC)
 	var pieces []piece
 	if inputs[0].kind == executableFile {
 		p.Executable = inputs[0].path
-		err = p.readDeclarations(ctx, o, nil)
-	} else {
-		pieces, err = p.build(ctx, o, inputs)
-	}
-	if err != nil {
+	} else if pieces, err = p.build(ctx, o, inputs); err != nil {
 		return nil, err
 	}
 	if err := p.load(pieces); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	return p, nil
+	if inputs[0].kind == executableFile {
+		if err := p.readDeclarations(ctx, o, p.ownSources()); err != nil {
+			return nil, err
+		}
+	}
+	return p, p.addCommonLibrary()
+}
+
+// asOperand keeps a tool from taking a file's name for an option.
+func asOperand(path string) string {
+	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@") {
+		return "./" + path
+	}
+	return path
 }
 
 func classify(files []string) ([]*input, error) {
@@ -110,11 +120,7 @@ func classifyFile(path string) (*input, error) {
 	} else if info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder: name the files in it", path)
 	}
-	in := &input{path: path}
-	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@") {
-		in.path = "./" + path // or a tool would take it for an option
-	}
-	in.object = in.path
+	in := &input{path: asOperand(path), object: asOperand(path)}
 	switch extension := filepath.Ext(path); {
 	case extension == ".c":
 		in.kind = cSource
@@ -162,8 +168,10 @@ func (p *Program) build(ctx context.Context, o Options, inputs []*input) (_ []pi
 	if runtime.GOOS != "linux" && p.CPU != machine.Epiphany {
 		return nil, toolchain.ErrNeedsLinux
 	}
-	if o.CC, err = p.chooseCompiler(o.CC); err != nil {
-		return nil, err
+	if o.CC == nil {
+		if o.CC, err = p.tools.CC(); err != nil {
+			return nil, err
+		}
 	}
 	if p.folder, err = os.MkdirTemp("", "callframe-"); err != nil {
 		return nil, err
@@ -172,8 +180,14 @@ func (p *Program) build(ctx context.Context, o Options, inputs []*input) (_ []pi
 	errs := make([]error, len(inputs)+1)
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU() + 1)
+	var sources []string
+	for _, in := range inputs {
+		if in.kind == cSource {
+			sources = append(sources, in.path)
+		}
+	}
 	group.Go(func() error {
-		errs[len(inputs)] = p.readDeclarations(ctx, o, inputs)
+		errs[len(inputs)] = p.readDeclarations(ctx, o, sources)
 		return nil
 	})
 	for i, in := range inputs {

@@ -145,7 +145,7 @@ func (d *debugInfo) describeFunctions() {
 				if f.Start >= r[1] {
 					break
 				}
-				f.Unit = d.name(unit)
+				f.Unit = sourcePath(unit.Entry, d.name(unit))
 			}
 		}
 		if language, _ := d.number(unit, dwarf.AttrLanguage); language != assembler {

@@ -34,8 +34,6 @@ func (p *Program) readLines(data *dwarf.Data, unit *dwarf.Entry) {
 	if err != nil || reader == nil {
 		return
 	}
-	here, _ := os.Getwd() // without it, paths stay whole
-	folder, _ := unit.Val(dwarf.AttrCompDir).(string)
 	names := map[*dwarf.LineFile]string{}
 	var entry dwarf.LineEntry
 	for reader.Next(&entry) == nil {
@@ -44,13 +42,7 @@ func (p *Program) readLines(data *dwarf.Data, unit *dwarf.Entry) {
 		}
 		name, known := names[entry.File]
 		if !known {
-			name = filepath.Clean(entry.File.Name)
-			if !filepath.IsAbs(name) {
-				name = filepath.Join(folder, name)
-			}
-			if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
-				name = relative
-			}
+			name = sourcePath(unit, entry.File.Name)
 			names[entry.File] = name
 		}
 		// A row at the very end of a sequence covers nothing.
@@ -59,6 +51,18 @@ func (p *Program) readLines(data *dwarf.Data, unit *dwarf.Entry) {
 		}
 		p.rows = append(p.rows, row{Line{name, entry.Line}, entry.Address, entry.EndSequence, entry.PrologueEnd})
 	}
+}
+
+// sourcePath returns the path from here to a file that a unit names.
+func sourcePath(unit *dwarf.Entry, name string) string {
+	if folder, _ := unit.Val(dwarf.AttrCompDir).(string); !filepath.IsAbs(name) {
+		name = filepath.Join(folder, name)
+	}
+	here, _ := os.Getwd() // without it, paths stay whole
+	if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return filepath.Clean(name)
 }
 
 func (p *Program) sortRows() {

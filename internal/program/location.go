@@ -140,7 +140,7 @@ type Place struct {
 type State struct {
 	PC        uint64
 	Registers *machine.Registers
-	Built     *machine.Registers // at the end of the prologue, when a frame base in a register first holds
+	Built     *machine.Registers // at the end of the prologue, when a frame base in a register first holds; or nil
 	CFA       uint64
 	Load      func(address uint64) (uint64, bool)
 }
@@ -228,6 +228,9 @@ func (p *Program) evaluate(f *Function, expression []byte, s State) (places []Pl
 }
 
 func (p *Program) frameBase(f *Function, s State) (uint64, bool) {
+	if s.Built == nil { // only a base that needs no register holds yet
+		return s.CFA, slices.Equal(f.frameBase, []byte{opCFA})
+	}
 	s.Registers = s.Built
 	base := p.evaluate(nil, f.frameBase, s)
 	if len(base) != 1 {

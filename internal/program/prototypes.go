@@ -1,9 +1,14 @@
 package program
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
 	"github.com/callframe-abi/callframe/ctype"
 )
 
@@ -18,8 +23,83 @@ type declarations struct {
 // declared names a function. Only a static one has a unit.
 type declared struct{ unit, name string }
 
-func (p *Program) readDeclarations(context.Context, Options, []*input) error {
+// readDeclarations reads the headers and the C sources. Only a header's failure
+// is an error: the compiler reports a source's.
+func (p *Program) readDeclarations(ctx context.Context, o Options, sources []string) error {
+	for i, path := range slices.Concat(sources, o.Headers) {
+		unit, err := p.parse(ctx, o, path)
+		if err == nil {
+			p.addDeclarations(unit, path, i >= len(sources))
+		} else if i >= len(sources) {
+			return err
+		}
+	}
 	return nil
+}
+
+func (p *Program) parse(ctx context.Context, o Options, path string) (*cparse.Unit, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	var err error
+	if o.CC == nil {
+		o.CC, err = p.tools.CC()
+	}
+	if err != nil { // an executable needs no compiler, so there may be none
+		text, err := readText(path)
+		if err != nil {
+			return nil, err
+		}
+		return cparse.Parse(text, p.Target, cparse.Options{Name: path, ReadFile: readText})
+	}
+	text, err := p.compiler(o).With("-E", "-w", "-x", "c", asOperand(path)).Output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return cparse.Parse(string(text), p.Target, cparse.Options{Name: path, Preprocessed: true})
+}
+
+func (p *Program) addDeclarations(unit *cparse.Unit, path string, override bool) {
+	for _, f := range unit.Functions {
+		if f.Pointer || f.Err != nil {
+			continue
+		}
+		key := declared{name: cmp.Or(p.cName(f.Label), f.Name)}
+		if f.Static {
+			key.unit = path
+		}
+		// An old-style declaration lists no parameters.
+		if known := p.prototypes[key]; known == nil || override || f.Defined || len(known.Params) == 0 {
+			p.prototypes[key] = f.Type
+		}
+	}
+}
+
+// addCommonLibrary declares the library functions that nothing else has.
+func (p *Program) addCommonLibrary() error {
+	unit, err := cparse.Parse(commonLibrary, p.Target, cparse.Options{})
+	if err != nil {
+		return err
+	}
+	for _, f := range unit.Functions {
+		key := declared{name: f.Name}
+		if own := p.Function(f.Name); p.prototypes[key] == nil && (own == nil || !own.User) {
+			p.prototypes[key] = f.Type
+		}
+	}
+	return nil
+}
+
+// ownSources returns the C files of an executable that are still there, since
+// only they say which of its functions have another convention.
+func (p *Program) ownSources() (sources []string) {
+	const most = 8
+	for _, f := range p.Functions {
+		if f.User && !f.Assembly && strings.HasSuffix(f.Unit, ".c") && !slices.Contains(sources, f.Unit) && len(sources) < most {
+			sources = append(sources, f.Unit)
+		}
+	}
+	return sources
 }
 
 // Declare gives a function's prototype.

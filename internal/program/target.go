@@ -44,6 +44,18 @@ func Targets() []string {
 
 func runnable() string { return strings.Join(Targets(), ", ") }
 
+// CanRun returns an error unless the target is one of [Targets].
+func CanRun(t *abi.Target) error {
+	if slices.Contains(Targets(), t.Name) {
+		return nil
+	}
+	advice := ""
+	if t.OS == abi.Windows {
+		advice = ". Functions with the ms_abi, stdcall or fastcall attribute run on Linux too"
+	}
+	return fmt.Errorf("programs for %s cannot be run; choose from %s%s", t, runnable(), advice)
+}
+
 func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	name := o.Target
 	for _, in := range inputs {
@@ -62,7 +74,7 @@ func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	}
 	i := slices.IndexFunc(cpus, func(c cpu) bool { return c.target == p.Target.Name })
 	if i < 0 {
-		return fmt.Errorf("programs for %s cannot be run; choose %s. Functions with the ms_abi, stdcall or fastcall attribute work on Linux too", p.Target, runnable())
+		return CanRun(p.Target)
 	}
 	for _, in := range inputs {
 		if in.target != "" && in.target != p.Target.Name {
@@ -80,13 +92,10 @@ func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	return err
 }
 
-// chooseCompiler returns the compiler that was asked for, told the target if it is Clang.
-func (p *Program) chooseCompiler(cc toolchain.Command) (toolchain.Command, error) {
-	switch {
-	case cc == nil:
-		return p.tools.CC()
-	case p.Target.Compiler == abi.Clang:
-		return cc[:1].With(p.tools.ClangFlags()...).With(cc[1:]...), nil
+// withTarget tells a compiler the target, if it is Clang.
+func (p *Program) withTarget(cc toolchain.Command) toolchain.Command {
+	if p.Target.Compiler != abi.Clang {
+		return cc
 	}
-	return cc, nil
+	return cc[:1].With(p.tools.ClangFlags()...).With(cc[1:]...)
 }

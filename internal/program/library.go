@@ -1,0 +1,124 @@
+package program
+
+import (
+	"strings"
+
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// commonLibrary declares the C library functions that assembly often calls,
+// since it has no header to do so. The program's own declarations come first.
+const commonLibrary = `
+typedef __SIZE_TYPE__ size_t;
+typedef struct FILE FILE;
+int printf(const char *format, ...);
+int fprintf(FILE *stream, const char *format, ...);
+int dprintf(int fd, const char *format, ...);
+int sprintf(char *buffer, const char *format, ...);
+int snprintf(char *buffer, size_t size, const char *format, ...);
+int __printf_chk(int flag, const char *format, ...);
+int __fprintf_chk(FILE *stream, int flag, const char *format, ...);
+int scanf(const char *format, ...);
+int fscanf(FILE *stream, const char *format, ...);
+int sscanf(const char *text, const char *format, ...);
+int puts(const char *text);
+int fputs(const char *text, FILE *stream);
+int putchar(int c);
+int getchar(void);
+int fflush(FILE *stream);
+char *fgets(char *buffer, int size, FILE *stream);
+size_t strlen(const char *text);
+int strcmp(const char *a, const char *b);
+char *strcpy(char *to, const char *from);
+void *memcpy(void *to, const void *from, size_t size);
+void *memmove(void *to, const void *from, size_t size);
+void *memset(void *to, int c, size_t size);
+int memcmp(const void *a, const void *b, size_t size);
+int atoi(const char *text);
+void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
+void free(void *block);
+void qsort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *));
+void exit(int status);
+void abort(void);
+`
+
+// FormatArguments returns the types of the arguments that a format asks of a
+// function of the printf or scanf family. It fails for any other function, and
+// for a format that it does not understand.
+func (p *Program) FormatArguments(function, format string) (types []*ctype.Type, ok bool) {
+	scans := strings.Contains(function, "scanf")
+	if !scans && !strings.Contains(function, "printf") {
+		return nil, false
+	}
+	for {
+		_, rest, found := strings.Cut(format, "%")
+		if !found {
+			return types, true
+		}
+		tail := strings.TrimLeft(rest, "-+ #0123456789.*'hlLqjzt")
+		if tail == "" {
+			return nil, false
+		}
+		modifiers, verb := rest[:len(rest)-len(tail)], tail[0]
+		format = tail[1:]
+		if verb == '%' || verb == 'm' && !scans {
+			continue
+		}
+		if scans && verb == '[' {
+			_, format, _ = strings.Cut(format[min(len(format), 1+strings.Count(format[:min(len(format), 1)], "^")):], "]")
+			verb = 's'
+		}
+		t := p.formatType(verb, modifiers, scans)
+		stars := strings.Count(modifiers, "*")
+		switch {
+		case t == nil:
+			return nil, false
+		case !scans:
+			for range stars {
+				types = append(types, ctype.Int)
+			}
+			types = append(types, t)
+		case stars == 0 && (verb == 's' || verb == 'n'):
+			types = append(types, t)
+		case stars == 0:
+			types = append(types, ctype.PointerTo(t))
+		}
+	}
+}
+
+func (p *Program) formatType(verb byte, modifiers string, scans bool) *ctype.Type {
+	long := strings.Count(modifiers, "l")
+	switch verb {
+	case 'c':
+		return ctype.Char
+	case 's':
+		if long > 0 {
+			return ctype.PointerTo(p.Target.Model.WCharT)
+		}
+		return ctype.PointerTo(ctype.Char)
+	case 'p', 'n':
+		return ctype.PointerTo(ctype.Void)
+	case 'a', 'A', 'e', 'E', 'f', 'F', 'g', 'G':
+		switch {
+		case strings.Contains(modifiers, "L"):
+			return ctype.LongDouble
+		case scans && long == 0:
+			return ctype.Float
+		}
+		return ctype.Double
+	}
+	sizes := [...]*ctype.Type{ctype.SChar, ctype.Short, ctype.Int, ctype.Long, ctype.LongLong}
+	if strings.IndexByte("ouxXb", verb) >= 0 {
+		sizes = [...]*ctype.Type{ctype.UChar, ctype.UShort, ctype.UInt, ctype.ULong, ctype.ULongLong}
+	} else if verb != 'd' && verb != 'i' {
+		return nil
+	}
+	switch {
+	case strings.ContainsAny(modifiers, "Lqj"):
+		long = 2
+	case strings.ContainsAny(modifiers, "zt"):
+		long = 1
+	}
+	return sizes[2+min(long, 2)-min(strings.Count(modifiers, "h"), 2)]
+}
