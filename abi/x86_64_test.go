@@ -1,0 +1,60 @@
+package abi_test
+
+import "testing"
+
+func TestSysV(t *testing.T) {
+	checkPlacements(t, "x86_64-linux-gnu", []placement{
+		{"the two kinds are counted apart", "void f(int, double, int, double);", "rdi, xmm0, rsi, xmm1"},
+		{"integer wins an eightbyte", "struct s { float x; int n; }; void f(struct s);", "rdi"},
+		{"eightbytes are classed apart", "struct s { double x; long n; }; struct s f(struct s);", "xmm0 rdi -> xmm0 rax"},
+		{"a struct is never split", "struct s { char *p; long n; }; void f(long, long, long, long, long, struct s, long);", "rdi, rsi, rdx, rcx, r8, stack+8, r9"},
+		{"nor is __int128", "void f(int, int, int, int, int, __int128, long);", "rdi, rsi, rdx, rcx, r8, stack+8, r9"},
+		{"a large result takes rdi", "struct s { long a[3]; }; struct s f(int);", "rsi -> *rdi"},
+		{"long double", "long double f(int, long double, _Complex long double);", "rdi, stack+8, stack+24 -> st0"},
+		{"a misaligned member", "struct __attribute__((packed)) s { char c; int n; }; void f(struct s);", "stack+8"},
+		{"an empty struct takes nothing", "struct s {}; void f(struct s, int);", "none, rdi"},
+		{"unnamed bit-fields are integers", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi rsi, rdx"},
+		{"a wide vector", "typedef float v __attribute__((vector_size(32))); v f(v, ...); // v", "ymm0, stack+8 -> ymm0"},
+		{"a transparent union", "union __attribute__((transparent_union)) u { int *p; double *q; }; void f(union u);", "rdi"},
+	})
+	checkPlacements(t, "x86_64-linux-gnu clang", []placement{
+		{"unnamed bit-fields are padding", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi, rsi"},
+	})
+}
+
+func TestWin64(t *testing.T) {
+	checkPlacements(t, "x86_64-windows-gnu", []placement{
+		{"positions are shared", "void f(int, double, int, double, int);", "rcx, xmm1, r8, xmm3, stack+40"},
+		{"a struct of a double is an integer", "struct s { double m; }; struct s f(struct s, float);", "rcx, xmm1 -> rax"},
+		{"odd sizes go by pointer", "struct s { char c[3]; }; struct s f(struct s);", "*rdx -> *rcx"},
+		{"a variadic float goes twice", "void f(char *, ...); // float", "rcx, xmm1 rdx"},
+		{"vectors go by pointer but come back whole", "typedef float v __attribute__((vector_size(16))); v f(v);", "*rcx -> xmm0"},
+		{"stdcall means nothing here", "void __stdcall f(int);", "rcx"},
+	})
+}
+
+func TestLisp(t *testing.T) {
+	// From the tables of Clozure CL's compiler back end.
+	for _, tt := range []struct{ target, decl, want string }{
+		{"i686-linux-gnu", "int f(int);", "ebx -> ebx"},
+		{"i686-linux-gnu", "int f(int, int, int, int, int);", "stack+12, stack+8, stack+4, esi, ebx -> ebx pops 20"},
+		{"x86_64-linux-gnu", "int f(int, int, int);", "r8, rdi, rsi -> rsi"},
+		{"x86_64-linux-gnu", "int f(int, int, int, int, int);", "stack+16, stack+8, r8, rdi, rsi -> rsi pops 32"},
+	} {
+		plan, err := lower(t, tt.target, tt.decl)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lisp, err := plan.Convention.Target.Convention("lisp")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := lisp.Lower(plan, plan.Func); err != nil {
+			t.Fatal(err)
+		}
+		nargs := int64(len(plan.Params)) * lisp.Target.Model.PointerSize
+		if got := locate(plan); got != tt.want || plan.Implicit[0].Value != nargs {
+			t.Errorf("%s: %s\ngot  %s, nargs %d\nwant %s, nargs %d", tt.target, tt.decl, got, plan.Implicit[0].Value, tt.want, nargs)
+		}
+	}
+}
