@@ -26,6 +26,8 @@ type Convention struct {
 	ArgumentBase int64
 	// ShadowSpace is how many bytes at ArgumentBase the caller always leaves for the callee's own use.
 	ShadowSpace int64
+	// CopyAlign is the least alignment of the copy to which an [Indirect] argument points, or 0.
+	CopyAlign int64
 	// CalleeCleans says that the callee removes all the stack arguments.
 	CalleeCleans bool
 

@@ -13,7 +13,7 @@ func win64(*Target) Convention {
 		IntArgs: []Reg{rcx, rdx, r8, r9}, FloatArgs: span(xmm, xmm+3),
 		IntResults: []Reg{rax}, FloatResults: []Reg{xmm},
 		Preserved: slices.Concat([]Reg{rbx, rbp, rsi, rdi, r12, r13, r14, r15}, span(xmm+6, xmm+15)), PreservedBytes: 16,
-		StackAlign: 16, ArgumentBase: 8, ShadowSpace: 32,
+		StackAlign: 16, ArgumentBase: 8, ShadowSpace: 32, CopyAlign: 16,
 		Frame: PushedFrame, Varargs: SpilledVarargs,
 		rules: rules{result: win64Result, param: win64Param}, uses: x86Uses,
 	}
