@@ -1,0 +1,165 @@
+// Package frame lays out stack frames. From a function's [abi.Plan] and what
+// the function needs, [Layout] gives every slot of its frame with its role.
+//
+// A [Frame] is plain data. Package emit builds exactly the frame that it describes.
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// MaxSize is the size in bytes of the largest frame, and of the largest argument area.
+const MaxSize = 1 << 29
+
+// Needs is what a function asks of its frame. The zero Needs is a leaf with nothing on the stack.
+type Needs struct {
+	// Locals are laid out downward, in order. Only Name, Type and Align count.
+	Locals []ctype.Field
+	// Saves are the preserved registers that the body changes. Those that a
+	// callee of another convention may change are added.
+	Saves []abi.Reg
+	// Calls and TailCalls are the plans of the functions that the body calls and jumps to.
+	Calls, TailCalls []*abi.Plan
+	// Alloca says that the body takes more stack at run time.
+	Alloca bool
+	// FramePointer asks for one even if the frame could do without.
+	FramePointer bool
+	// Home gives each register argument a slot, which the prologue fills, so that it outlives calls.
+	// A Lisp function with locals, calls or optional parameters always has these.
+	Home bool
+	// Push has x86 calls push their arguments, instead of storing them in an area that the
+	// prologue makes. It is ignored where Windows needs a fixed stack pointer or a stack probe.
+	Push bool
+	// Optional is how many of a Lisp function's last parameters may be missing. They become NIL.
+	Optional int
+}
+
+// A Frame is the stack of one function, between its prologue and its epilogue.
+type Frame struct {
+	Plan  *abi.Plan
+	Needs Needs
+	// Slots has the whole frame, highest first. Slots of one base leave no gap.
+	// Outgoing arguments are those of the call that has the most.
+	Slots []Slot
+
+	// Size is how far the prologue lowers the stack pointer, before any realignment.
+	// It is negative in a Lisp frame that has only popped its return address.
+	Size int64
+	// SaveSize is the upper part of Size, down to the last saved register.
+	SaveSize int64
+	// Realign is the boundary to which the prologue then rounds the stack pointer down, or 0,
+	// and RealignedSize is what it takes below that boundary.
+	Realign, RealignedSize int64
+	// Align is the alignment of the stack pointer in the body.
+	Align int64
+	// Outgoing is how many bytes at the stack pointer are kept for callees.
+	Outgoing int64
+	// TailRoom is the space just below the return address into which a tail call's
+	// arguments may grow. Its lowest word holds a copy of the return address.
+	TailRoom int64
+
+	// FramePointer is the frame pointer, if there is one. It points FPOffset bytes from [Entry].
+	// Where that distance depends on the number of arguments, FPOffset is 0 and slots count from [FP].
+	FramePointer abi.Reg
+	FPOffset     int64
+	// BasePointer keeps the value of [SP] in a frame that is realigned and also uses alloca.
+	BasePointer abi.Reg
+
+	// Saved has the saved registers, the link register among them, and VarargSaves the registers
+	// of a variadic function's save area, integer ones first and each kind in the convention's order.
+	Saved, VarargSaves []Slot
+	// Locals has a slot for each of the Needs.
+	Locals []Slot
+	// Homes has an entry for each parameter. It is the zero Slot if the argument stays where the plan says.
+	Homes []Slot
+	// ResultPointer keeps a hidden result pointer that came in a register, if the function makes calls.
+	ResultPointer Slot
+	// Copies is the area for the results and arguments that calls pass by address.
+	Copies Slot
+}
+
+// Layout returns the frame of a function with plan p.
+// It knows x86-32, x86-64, 32-bit PowerPC, Epiphany and AArch64.
+func Layout(p *abi.Plan, needs Needs) (*Frame, error) {
+	c := p.Convention
+	switch c.Target.Arch {
+	case abi.I386, abi.AMD64, abi.PowerPC, abi.Epiphany, abi.AArch64:
+	default:
+		return nil, fmt.Errorf("frames are not modelled on %s: choose an x86, x86-64, powerpc, epiphany or aarch64 target", c.Target)
+	}
+	if err := check(p, needs); err != nil {
+		return nil, err
+	}
+	b := &builder{Frame: &Frame{Plan: p, Needs: needs}, conv: c, word: wordOf(c)}
+	if err := b.build(); err != nil {
+		return nil, err
+	}
+	return b.Frame, nil
+}
+
+func check(p *abi.Plan, needs Needs) error {
+	c := p.Convention
+	for _, callee := range slices.Concat(needs.Calls, needs.TailCalls, []*abi.Plan{p}) {
+		if t := callee.Convention.Target; t.Name != c.Target.Name {
+			return fmt.Errorf("a function for %s cannot call one for %s", c.Target, t)
+		}
+		if callee.StackBytes > MaxSize {
+			return tooLarge(callee.StackBytes)
+		}
+	}
+	for _, r := range needs.Saves {
+		if !slices.Contains(c.Preserved, r) {
+			return notSavable(c, r)
+		}
+	}
+	switch {
+	case needs.Optional != 0 && c.Lisp == nil:
+		return fmt.Errorf("%s passes no argument count, so no parameter can be optional: only lisp does", c.Name)
+	case needs.Optional < 0 || needs.Optional > len(p.Func.Params):
+		return fmt.Errorf("%d parameters cannot be optional: the function has %d", needs.Optional, len(p.Func.Params))
+	case needs.Alloca && c.Lisp != nil:
+		return errors.New("a Lisp frame holds only tagged words, so it cannot use alloca")
+	}
+	return nil
+}
+
+func notSavable(c *abi.Convention, r abi.Reg) error {
+	names := make([]string, len(c.Preserved))
+	for i, preserved := range c.Preserved {
+		names[i] = preserved.String()
+	}
+	why := "needs no saving"
+	if c.Preserves(r) {
+		why = "is not a function's to change"
+	}
+	return fmt.Errorf("%s %s under %s: the registers to save are %s", r, why, c.Name, strings.Join(names, ", "))
+}
+
+func tooLarge(size int64) error {
+	return fmt.Errorf("%d bytes of stack is too much: the limit is %d", size, MaxSize)
+}
+
+// Pushes reports whether a call of callee pushes its arguments below the frame.
+// Otherwise it stores them in the [Frame.Outgoing] area.
+func (f *Frame) Pushes(callee *abi.Plan) bool {
+	c := callee.Convention
+	if c.Lisp != nil {
+		return true
+	}
+	if t := c.Target; t.OS == abi.Windows && (t.Arch == abi.AMD64 || callee.StackBytes >= abi.ProbeInterval/2) {
+		return false
+	}
+	return f.Needs.Push && c.Frame == abi.PushedFrame
+}
+
+// Counted reports whether the frame's distance from [Entry] depends on how many arguments a Lisp caller passed.
+func (f *Frame) Counted() bool {
+	p := f.Plan
+	return p.Convention.Lisp != nil && (p.Func.Variadic || f.Needs.Optional > 0 && p.StackBytes > 0)
+}
