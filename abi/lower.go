@@ -203,8 +203,9 @@ func (p *Plan) push(v *Value, offset, size, align, unit int64) {
 }
 
 // extend marks an integer narrower than width as extended to it, by its signedness.
+// Compilers do not reliably extend a narrow transparent union.
 func (p *Plan) extend(v *Value, t *ctype.Type, width uint8) {
-	if v.Size >= int64(width) || v.Pass != Direct || !t.Kind().IsInteger() {
+	if v.Size >= int64(width) || v.Pass != Direct || !t.Kind().IsInteger() || t != v.Type && v.Size < 4 {
 		return
 	}
 	piece := &v.Pieces[0]

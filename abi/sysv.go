@@ -24,26 +24,27 @@ func sysv(*Target) Convention {
 }
 
 const (
-	sysvInteger       Rule = "Integers and pointers take the next of rdi, rsi, rdx, rcx, r8 and r9."
-	sysvFloat         Rule = "Floating values and vectors take the next of xmm0 to xmm7."
-	sysvPair          Rule = "A 128-bit integer takes two integer registers, low half first."
-	sysvAllInteger    Rule = "Each 8 bytes of a small struct take an integer register if any member in them is an integer."
-	sysvAllFloat      Rule = "Each 8 bytes that hold only floating values take a vector register."
-	sysvMixed         Rule = "Each 8 bytes are classed apart: floating ones take a vector register, the others an integer register."
-	sysvNoIntegers    Rule = "All six integer registers are taken, so it goes on the stack."
-	sysvNoFloats      Rule = "All eight vector registers are taken, so it goes on the stack."
-	sysvNoRoom        Rule = "Too few registers are left for all of it and it is never split, so it goes on the stack."
-	sysvLarge         Rule = "It is larger than 16 bytes, so it is copied onto the stack."
-	sysvMemory        Rule = "It has a member that registers do not carry (misaligned, long double or flexible), so it is copied onto the stack."
-	sysvX87           Rule = "An x87 long double is always passed on the stack."
-	sysvOddVector     Rule = "No register class fits this vector, so it goes on the stack."
-	sysvUnnamedWide   Rule = "The register save area has only 16 bytes a register, so a wider variadic vector goes on the stack."
-	sysvIntegerResult Rule = "Integers and pointers come back in rax, and a second 8 bytes in rdx."
-	sysvFloatResult   Rule = "Floating values and vectors come back in xmm0, and a second 8 bytes in xmm1."
-	sysvMixedResult   Rule = "Each 8 bytes come back by class: integers in rax, floating values in xmm0."
-	sysvX87Result     Rule = "An x87 long double comes back on the x87 stack."
-	sysvMemoryResult  Rule = "It does not fit the result registers, so the caller passes its address in rdi and gets it back in rax."
-	sysvCount         Rule = "A variadic callee reads al to learn whether it must save the vector registers."
+	sysvInteger          Rule = "Integers and pointers take the next of rdi, rsi, rdx, rcx, r8 and r9."
+	sysvFloat            Rule = "Floating values and vectors take the next of xmm0 to xmm7."
+	sysvPair             Rule = "A 128-bit integer takes two integer registers, low half first."
+	sysvAllInteger       Rule = "Each 8 bytes of a small struct take an integer register if any member in them is an integer."
+	sysvAllFloat         Rule = "Each 8 bytes that hold only floating values take a vector register."
+	sysvMixed            Rule = "Each 8 bytes are classed apart: floating ones take a vector register, the others an integer register."
+	sysvNoIntegers       Rule = "All six integer registers are taken, so it goes on the stack."
+	sysvNoFloats         Rule = "All eight vector registers are taken, so it goes on the stack."
+	sysvNoRoom           Rule = "Too few registers are left for all of it and it is never split, so it goes on the stack."
+	sysvLarge            Rule = "It is larger than 16 bytes, so it is copied onto the stack."
+	sysvMemory           Rule = "It has a member that registers do not carry (misaligned, long double or flexible), so it is copied onto the stack."
+	sysvX87              Rule = "An x87 long double is always passed on the stack."
+	sysvOddVector        Rule = "No register class fits this vector, so it goes on the stack."
+	sysvUnnamedWide      Rule = "The register save area has only 16 bytes a register, so in a variadic call a wider vector goes on the stack."
+	sysvIntegerResult    Rule = "Integers and pointers come back in rax, and a second 8 bytes in rdx."
+	sysvFloatResult      Rule = "Floating values and vectors come back in xmm0, and a second 8 bytes in xmm1."
+	sysvMixedResult      Rule = "Each 8 bytes come back by class: integers in rax, floating values in xmm0."
+	sysvX87Result        Rule = "An x87 long double comes back on the x87 stack."
+	sysvWindowsX87Result Rule = "On Windows, Clang returns nothing on the x87 stack, so the caller passes an address in rdi."
+	sysvMemoryResult     Rule = "It does not fit the result registers, so the caller passes its address in rdi and gets it back in rax."
+	sysvCount            Rule = "A variadic callee reads al to learn whether it must save the vector registers."
 
 	noteAVX    = "A 32-byte vector is placed as with AVX on (-mavx). Without it, compilers pass it in memory."
 	noteAVX512 = "A 64-byte vector is placed as with AVX-512 on (-mavx512f). Without it, compilers pass it in memory."
@@ -83,7 +84,7 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 	classes := classify(c.Target, t)
 	ints, floats := classes.count(integer), classes.count(sse)
 	switch {
-	case classes[0] == x87Class || classes[0] == complexX87:
+	case classes[0].isX87():
 		v.Rule = sysvX87
 	case classes[0] == memory && t.Kind() == ctype.KindVector:
 		v.Rule = sysvOddVector
@@ -94,7 +95,7 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 	case ints+floats == 0:
 		v.omit()
 		return
-	case v.Variadic && v.Size > 16:
+	case v.Size > 16 && (v.Variadic || p.Func.Variadic && p.clang()):
 		v.Rule = sysvUnnamedWide
 	case p.used.Ints+ints > len(c.IntArgs) || p.used.Floats+floats > len(c.FloatArgs):
 		v.Rule = sysvNoRoom
@@ -172,7 +173,10 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 	case classes[0] == memory && (p.clang() || !shapeOf(p.model(), t).empty):
 		p.hiddenPointer(v, sysvMemoryResult, rax)
 		return nil
-	case classes[0] == x87Class || classes[0] == complexX87:
+	case classes[0].isX87() && p.clang() && c.Target.OS == Windows:
+		p.hiddenPointer(v, sysvWindowsX87Result, rax)
+		return nil
+	case classes[0].isX87():
 		v.Rule = sysvX87Result
 		p.put(v, Piece{Size: 10, Reg: x87})
 		if classes[0] == complexX87 {

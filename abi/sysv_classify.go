@@ -65,7 +65,7 @@ func (e *eightbytes) mergeIn(other eightbytes) {
 
 // filled gives class c to the eightbytes that these bytes touch.
 func filled(c class, offset, size int64) (e eightbytes) {
-	for i := offset / 8; i < int64(len(e)) && 8*i < offset+size; i++ {
+	for i := offset / 8; size > 0 && i < int64(len(e)) && 8*i < offset+size; i++ {
 		e[i] = c
 	}
 	return e

@@ -26,7 +26,7 @@ const (
 	win64AsInteger     Rule = "It is 1, 2, 4 or 8 bytes, so it travels as an integer whatever it holds."
 	win64Stack         Rule = "From the fifth on, each argument takes 8 bytes of stack above the shadow space."
 	win64Pointer       Rule = "It is not 1, 2, 4 or 8 bytes, so the caller makes a copy and passes its address."
-	win64ClangPointer  Rule = "Clang passes a vector, or a struct with a flexible array, as the address of a copy."
+	win64OddPointer    Rule = "This compiler passes such a vector, or a struct with a flexible array, as the address of a copy whatever its size."
 	win64IntegerResult Rule = "A result of 1, 2, 4 or 8 bytes comes back in rax, even a struct of floats."
 	win64FloatResult   Rule = "Floating values, vectors and 128-bit integers come back in xmm0."
 	win64X87Result     Rule = "Outside Windows, Clang returns a long double on the x87 stack even under this convention."
@@ -47,8 +47,8 @@ func win64Param(p *Plan, v *Value, t *ctype.Type) error {
 		return notModelled("Clang splits a vector wider than any register", t)
 	case !isRegisterSize(size):
 		v.Pass, v.Rule, size = Indirect, win64Pointer, 8
-	case p.clang() && (vector && t.Len() > 1 || shapeOf(p.model(), t).flexible):
-		v.Pass, v.Rule, size = Indirect, win64ClangPointer, 8
+	case p.clang() && (vector && t.Len() > 1 || shapeOf(p.model(), t).flexible), !p.clang() && vector && modeOf(p.model(), t).isBlock():
+		v.Pass, v.Rule, size = Indirect, win64OddPointer, 8
 	case float || vector && p.clang() && t.Elem().Kind().IsFloat():
 		v.Rule, float = win64Float, true
 	case t.Kind().IsInteger() || t.Kind() == ctype.KindPointer:
@@ -84,7 +84,7 @@ func win64Result(p *Plan, v *Value, t *ctype.Type) error {
 	switch {
 	case vector && v.Size > 64 && p.clang():
 		return notModelled("Clang splits a vector wider than any register", t)
-	case win64IsFloat(p, v, t), v.Size == 16 && (vector || kind.IsInteger()),
+	case win64IsFloat(p, v, t), v.Size == 16 && (vector || kind.IsInteger() || kind == ctype.KindFloat128 && p.clang()),
 		vector && p.clang() && (t.Len() > 1 || t.Elem().Kind().IsFloat()):
 		v.Rule = win64FloatResult
 		p.put(v, Piece{Size: v.Size, Reg: p.widened(xmm, v.Size)})
