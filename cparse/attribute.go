@@ -86,7 +86,7 @@ func (p *parser) attributeList(a *attributes, end kind, declspec bool) {
 			a.pos = t.pos
 			a.declspecAlign = max(a.declspecAlign, p.alignmentArgument(a, false))
 		default:
-			p.warn(t.pos, "the compiler for %s ignores align here; __attribute__((aligned(N))) has an effect", p.dialect.model.Name)
+			p.warn(t.pos, "the compiler for %s ignores align here; __attribute__((aligned(N))) has an effect", p.dialect.target)
 		}
 		if p.i == arguments && p.is('(') {
 			p.skipBrackets()

@@ -14,7 +14,6 @@ package cparse
 import (
 	"cmp"
 	"path"
-	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
@@ -97,23 +96,11 @@ type Type struct {
 // fails, with a [*Diagnostic], only for input that is not text or is past a limit.
 func Parse(text string, target *abi.Target, options Options) (*Unit, error) {
 	options.Name = cmp.Or(options.Name, "<input>")
-	pp := &preprocessor{
-		dialect: newDialect(target), options: &options,
-		symbols: make(map[string]*symbol, min(len(text), MaxInput/16)/64), loaded: map[string]*source{},
-		pragmas: pragmas{pushed: map[*symbol][]*macro{}, renamed: map[string]string{}},
-	}
+	pp := newPreprocessor(target, &options, len(text))
 	u := &Unit{parser: &parser{preprocessor: pp}}
 	u.parser.unit = u
 	err := guard(func() {
-		src := pp.add(options.Name, text)
-		if !options.Preprocessed {
-			src.text = unwrap(src.text)
-		}
-		pp.bytesRead = len(text)
-		pp.open(header{source: src})
-		if len(options.Defines) > 0 && !options.Preprocessed {
-			pp.open(header{source: pp.remember("<command line>", defineLines(options.Defines))})
-		}
+		pp.begin(text)
 		u.parser.declarations()
 		u.parser.finish()
 	})
@@ -122,18 +109,6 @@ func Parse(text string, target *abi.Target, options Options) (*Unit, error) {
 	}
 	u.Errors, u.Warnings = pp.errors, pp.warnings
 	return u, nil
-}
-
-func defineLines(defines []string) string {
-	var b strings.Builder
-	for _, define := range defines {
-		name, value, ok := strings.Cut(strings.ReplaceAll(define, "\n", " "), "=")
-		if !ok {
-			value = "1"
-		}
-		b.WriteString("#define " + name + " " + value + "\n")
-	}
-	return b.String()
 }
 
 // Select returns what a user means by a pattern such as "Create*", which is matched as by [path.Match].

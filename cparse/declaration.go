@@ -17,8 +17,8 @@ func (p *parser) declarations() {
 			continue
 		}
 		if p.declaring.kind == tName && p.tokens[0].keyword() != kTypedef {
-			f := p.newFunction(&p.declaring)
-			f.Err = d
+			p.countError(d)
+			p.newFunction(&p.declaring).Err = d
 		} else {
 			p.report(d)
 		}
@@ -117,7 +117,7 @@ func (p *parser) checkEnd(d *declarator, defined bool) {
 	case d.typ.Kind() == ctype.KindFunction && t.first && t.keyword() != kConst:
 	case d.typ.Kind() == ctype.KindFunction && t.kind == '.' && (p.peek(1).first || p.peek(1).kind == tEnd): // the end of a sentence
 		p.advance()
-	case t.first && t.keyword().isSpecifier() && p.tokens[0].keyword().isSpecifier():
+	case t.first && p.tokens[0].keyword().isSpecifier() && (p.startsType(0) || t.sym == d.name.sym):
 	default:
 		p.unexpected("';'")
 	}
@@ -181,11 +181,11 @@ func (p *parser) staticAssert() {
 	at := p.advance().pos
 	open, holds := p.i, true
 	p.expect('(', "'('")
-	p.attempt(func() { holds = p.integerConstant().bits != 0 }) // one that cannot be computed says nothing
+	_ = p.attempt(func() { holds = p.integerConstant().bits != 0 }) // one that cannot be computed says nothing
 	p.i = open
 	p.skipBrackets()
 	if !holds {
-		p.report(p.diagnose(at, "this assertion is false on "+p.dialect.model.Name))
+		p.report(p.diagnose(at, "this assertion is false on "+p.dialect.target))
 	}
 }
 
@@ -193,6 +193,10 @@ func (p *parser) staticAssert() {
 func (p *parser) typeAlone(s *specifiers, last bool) {
 	if s.packed || s.align != 0 {
 		p.warn(s.pos, "an attribute before struct or union is ignored, as compilers ignore it: put it after that keyword")
+	}
+	if name, _ := s.base.Typedef(); s.base.Kind() == ctype.KindPointer && s.base.Elem().Func() != nil && name != "" && !p.intern(name).isTypedef() {
+		f := p.newFunction(&token{text: name, pos: s.start, end: p.lastEnd}) // a built-in one, such as WNDPROC
+		f.Type, f.Pointer, f.start = s.base.Elem().Func(), true, s.start
 	}
 	if s.defines || last || s.base.Record() != nil || !s.base.Kind().IsRecord() {
 		p.addType("", s.base, s.start)
@@ -278,6 +282,9 @@ func (p *parser) declareFunction(s *specifiers, d *declarator, defined bool) {
 		f = e.function
 	}
 	open := d.params != nil && d.params.empty
+	if d.params != nil && d.params.manual && p.dialect.i386 && signature.Convention == "" && !signature.Variadic {
+		p.warn(name.pos, "Microsoft's documentation leaves out WINAPI, which nearly all of Win32 has: add it, or give --conv stdcall")
+	}
 	if f != nil && !p.compatible(f, &signature, open) {
 		p.warn(name.pos, "%s is declared again with another type; both are listed", clip(name.text))
 		f = nil

@@ -32,6 +32,7 @@ type paramList struct {
 	params   []ctype.Param
 	places   [][2]int32 // where each begins and ends
 	variadic bool
+	manual   bool // written with [in] and [out], as in Microsoft's documentation
 	empty    bool // written (), which leaves the parameters open
 }
 
@@ -47,7 +48,9 @@ func (p *parser) declarator(s *specifiers, where context) declarator {
 	if where == inFile && d.name.kind == tName && len(p.steps) > first && p.steps[len(p.steps)-1].kind == '(' {
 		p.oldStyleParams(p.steps[len(p.steps)-1].params)
 	}
-	p.afterDeclarator(&d, where)
+	if where != inFile || d.name.kind == tName || p.startsAttribute(0) {
+		p.afterDeclarator(&d, where)
+	}
 	if d.mode != "" && len(p.steps) > first {
 		d.object("the mode attribute on a pointer, array or function is not modelled")
 	}
@@ -146,7 +149,7 @@ func (p *parser) declaredName(where context) token {
 		name.text, name.end = name.text+part.text, part.end
 		name.sym = p.intern(name.text)
 	}
-	if where == inFile && p.is('(') {
+	if where == inFile && (p.is('(') || p.is('@')) {
 		p.declaring = name
 	}
 	return name

@@ -11,9 +11,11 @@ import (
 
 // A dialect is the C of one compiler for one target.
 type dialect struct {
+	target        string
 	model         *ctype.Model
 	macros        map[string]string // those of targetMacros
 	i386, windows bool
+	microsoft     bool // the compiler has Microsoft's extensions on
 }
 
 // targetMacros are the predefined macros that do not follow from the data model. A row
@@ -35,6 +37,8 @@ var targetMacros = [...]struct{ when, macros string }{
 		__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__=110000 __nonnull=_Nonnull __nullable=_Nullable __null_unspecified=_Null_unspecified`},
 	{"windows", "_WIN32"},
 	{"windows gnu", "WIN32 WINNT __WIN32 __WIN32__ __WINNT __WINNT__ __MINGW32__ __MSVCRT__"},
+	// MinGW's headers ask whether these are macros. Here they are keywords, so each stands for itself.
+	{"windows gnu", "__declspec=__declspec __cdecl=__cdecl __stdcall=__stdcall __fastcall=__fastcall __thiscall=__thiscall"},
 	{"windows gnu gcc", "_INTEGRAL_MAX_BITS=64 __GNUC_MINOR__=0"},
 	{"msvc", "_MSC_VER=1933 _MSC_FULL_VER=193300000 _MSC_EXTENSIONS _INTEGRAL_MAX_BITS=64"},
 
@@ -56,13 +60,14 @@ var targetMacros = [...]struct{ when, macros string }{
 	{"powerpc64le", `__powerpc__ __powerpc64__ __PPC__ __PPC64__ _ARCH_PPC _ARCH_PPC64 _ARCH_PWR8 _CALL_ELF=2 _CALL_LINUX _LITTLE_ENDIAN
 		__LITTLE_ENDIAN__ __ALTIVEC__ __VSX__ __LONG_DOUBLE_128__ __LONG_DOUBLE_IBM128__`},
 	{"powerpc64le gcc", "__FLOAT128__"},
-	{"epiphany", "__epiphany__ __EPIPHANY__"},
+	{"epiphany", "__epiphany__"},
 }
 
 const gnuClang = "__STDC__ __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1 __GNUC_STDC_INLINE__"
 
 func newDialect(t *abi.Target) *dialect {
-	d := &dialect{model: t.Model, macros: make(map[string]string, 80), i386: t.Arch == abi.I386, windows: t.OS == abi.Windows}
+	d := &dialect{target: t.Name, model: t.Model, macros: make(map[string]string, 80), i386: t.Arch == abi.I386, windows: t.OS == abi.Windows}
+	d.microsoft = t.MSVC || d.windows && t.Compiler == abi.GCC
 	d.macros["__USER_LABEL_PREFIX__"] = t.SymbolPrefix
 	parts := append(strings.Split(t.Name, "-"), string(t.Compiler))
 	for _, row := range targetMacros {
@@ -195,7 +200,12 @@ func (d *dialect) standardType(stem string) *ctype.Type {
 		return ctype.SChar
 	case "SHRT", "SHORT", "INT16":
 		return ctype.Short
-	case "INT", "INT32", "SIG_ATOMIC":
+	case "INT32":
+		if d.holds("__epiphany__") { // as newlib has it
+			return ctype.Long
+		}
+		return ctype.Int
+	case "INT", "SIG_ATOMIC":
 		return ctype.Int
 	case "LONG":
 		return ctype.Long
@@ -223,7 +233,7 @@ func (d *dialect) standardType(stem string) *ctype.Type {
 	case "CHAR16":
 		return ctype.UShort
 	case "CHAR32":
-		return ctype.UInt
+		return d.standardType("UINT32")
 	case "POINTER":
 		return ctype.PointerTo(ctype.Void)
 	case "FLOAT":

@@ -190,7 +190,7 @@ func (p *parser) readDefinition(text string, use *token) (t *ctype.Type) {
 func (p *parser) noteForeign(t *token) {
 	if known := t.sym.lookup; t.sym.entity == nil && t.sym.tag == nil && known != nil && known.entry != nil &&
 		known.foreign && !p.dialect.windows && !p.inDictionary {
-		p.warn(t.pos, "taking Win32's names for what they are on Windows, though the target is %s (-t chooses another)", p.dialect.model.Name)
+		p.warn(t.pos, "taking Win32's names for what they are on Windows, though the target is %s (-t chooses another)", p.dialect.target)
 	}
 }
 
@@ -215,8 +215,8 @@ func builtinHeader(name string) (string, bool) {
 	if pack, ok := strings.CutPrefix(strings.ToLower(name), "pshpack"); ok {
 		return "#pragma pack(push, " + strings.TrimSuffix(pack, ".h") + ")\n", true
 	}
-	if strings.HasSuffix(name, "intrin.h") || name == "arm_neon.h" || name == "mm_malloc.h" { // the dictionary has their types
-		return "", true
+	if strings.HasSuffix(name, "intrin.h") { // the dictionary has their types
+		name = "mm_malloc.h"
 	}
 	text, err := builtin.ReadFile("builtin/include/" + strings.ToLower(name))
 	return string(text), err == nil

@@ -94,6 +94,11 @@ func (p *parser) decoration(a *attributes, where context) bool {
 		return false
 	}
 	if p.peek(1).kind == '(' && p.peek(2).kind != '*' {
+		if where == inParams && looksLikeMacro(t.text) && p.peek(2).kind == tName && p.peek(3).kind == ')' && !p.startsType(2) && !isAnnotation(t.text) {
+			p.judge(a, &t, affectsLittle) // int UNUSED(x)
+			p.replace(4, []token{*p.peek(2)})
+			return true
+		}
 		// A function's name, unless another follows its arguments.
 		if !looksLikeMacro(t.text) && !isAnnotation(t.text) {
 			return false

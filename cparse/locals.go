@@ -7,6 +7,7 @@ func (p *parser) locals(names map[*symbol]bool) {
 	var s specifiers
 	p.specifiers(&s, inParams)
 	for more := !s.defines || !p.is(';'); more; more = p.accept(',') {
+		p.refuseVariableLength(names)
 		d := p.declarator(&s, inRecord)
 		switch {
 		case d.name.kind != tName:
@@ -37,10 +38,28 @@ func (p *parser) locals(names map[*symbol]bool) {
 	}
 }
 
-// initialized reads an initializer, and returns t with the length that a string gives it.
+// refuseVariableLength gives "char b[n]" a better message than that n is not defined.
+func (p *parser) refuseVariableLength(names map[*symbol]bool) {
+	if length := p.peek(2); p.peek(1).kind == '[' && names[length.sym] {
+		p.fail(length.pos, "%s is a variable, and an array's length must be a constant here", clip(length.text))
+	}
+}
+
+// initialized reads an initializer, and returns t with the length that a string or a plain list of scalars gives it.
 func (p *parser) initialized(t *ctype.Type) *ctype.Type {
-	if t.Kind() == ctype.KindArray && t.Len() == ctype.Flexible && p.is(tString) {
+	switch {
+	case t.Kind() != ctype.KindArray || t.Len() != ctype.Flexible:
+	case p.is(tString):
 		t = ctype.ArrayOf(t.Elem(), p.stringLiteral().typ.Len())
+	case !t.Elem().Kind().IsRecord() && t.Elem().Kind() != ctype.KindArray && p.accept('{'):
+		length, plain := int64(0), !p.is(tString) || t.Elem().Kind() == ctype.KindPointer
+		for more := true; more && !p.is('}'); more = p.accept(',') {
+			length, plain = length+1, plain && !p.is('[')
+			p.skipUntil(',')
+		}
+		if p.expect('}', "'}'"); plain {
+			t = ctype.ArrayOf(t.Elem(), length)
+		}
 	}
 	p.skipUntil(',', ';')
 	return t

@@ -26,6 +26,7 @@ func (p *parser) paramList() *paramList {
 		if len(params) == maxParams {
 			p.refuse(start, "this function has more parameters than the limit of %d", maxParams)
 		}
+		list.manual = list.manual || p.is('[') && p.peek(1).kind == tName
 		params = append(params, p.param())
 		places = append(places, [2]int32{start, p.lastEnd})
 		switch {
@@ -38,6 +39,9 @@ func (p *parser) paramList() *paramList {
 	}
 	p.expect(')', "',' or ')'")
 	for i, param := range params {
+		if param.Name != "" && slices.ContainsFunc(params[max(0, i-maxNesting):i], func(q ctype.Param) bool { return q.Name == param.Name }) {
+			p.fail(places[i][0], "there are two parameters named %s", clip(param.Name))
+		}
 		if param.Type.Kind() != ctype.KindVoid {
 			continue
 		}

@@ -3,6 +3,8 @@ package cparse
 import (
 	"strconv"
 	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
 )
 
 // A preprocessor turns sources into the tokens that the parser reads.
@@ -43,6 +45,39 @@ type openFile struct {
 type condition struct {
 	pos   int32
 	taken bool
+}
+
+func newPreprocessor(target *abi.Target, options *Options, size int) *preprocessor {
+	return &preprocessor{
+		dialect: newDialect(target), options: options,
+		symbols: make(map[string]*symbol, min(size, MaxInput/16)/64), loaded: map[string]*source{},
+		pragmas: pragmas{pushed: map[*symbol][]*macro{}, renamed: map[string]string{}},
+	}
+}
+
+// begin opens the main text, and on top of it the definitions of the command line.
+func (pp *preprocessor) begin(text string) {
+	src := pp.add(pp.options.Name, text)
+	pp.bytesRead = len(text)
+	if !pp.options.Preprocessed {
+		src.text = unwrap(src.text)
+	}
+	pp.open(header{source: src})
+	if len(pp.options.Defines) > 0 && !pp.options.Preprocessed {
+		pp.open(header{source: pp.remember("<command line>", defineLines(pp.options.Defines))})
+	}
+}
+
+func defineLines(defines []string) string {
+	var b strings.Builder
+	for _, define := range defines {
+		name, value, ok := strings.Cut(strings.ReplaceAll(define, "\n", " "), "=")
+		if !ok {
+			value = "1"
+		}
+		b.WriteString("#define " + name + " " + value + "\n")
+	}
+	return b.String()
 }
 
 func (pp *preprocessor) open(h header) {

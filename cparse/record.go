@@ -51,7 +51,7 @@ func (p *parser) afterBody(a *attributes, typedef bool) {
 		switch {
 		case t.keyword() == kAttribute:
 			p.attribute(a)
-		case t.kind != tName || t.keyword() != notKeyword || t.first || p.options.Preprocessed || !looksLikeMacro(t.text):
+		case t.kind != tName || t.keyword() != notKeyword || t.first && !suggestsLayout(t.text) || p.options.Preprocessed || !looksLikeMacro(t.text):
 			return
 		case typedef && !p.continuesDeclarator(1) && p.peek(1).kind != '(': // the typedef's own name
 			return
@@ -210,7 +210,7 @@ func (p *parser) anonymousMember(s *specifiers) {
 	case !k.IsRecord():
 		return
 	case s.defines && s.base.Tag() == "":
-	case !p.dialect.windows: // only Microsoft's C takes a tag or a typedef name for a member
+	case !p.dialect.microsoft: // only Microsoft's extensions take a tag or a typedef name for a member
 		return
 	}
 	if !p.dialect.model.Clang && !s.alignas { // GCC drops attributes that have no declarator

@@ -1,6 +1,7 @@
 package cparse
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"strings"
@@ -39,6 +40,9 @@ type sources struct {
 	warnings []*Diagnostic
 	errors   []*Diagnostic
 	warned   map[string]bool
+
+	errorCount int // those of functions too
+	firstError *Diagnostic
 }
 
 func (s *sources) add(name, text string) *source {
@@ -155,10 +159,16 @@ func (s *sources) retract(n int) {
 
 // report records an error that belongs to no function.
 func (s *sources) report(d *Diagnostic) {
-	if len(s.errors) == maxErrors {
-		first := *s.errors[0]
+	s.countError(d)
+	s.errors = append(s.errors, d)
+}
+
+// countError gives up on input that is nearly all errors, with the first of them.
+func (s *sources) countError(d *Diagnostic) {
+	s.firstError = cmp.Or(s.firstError, d)
+	if s.errorCount++; s.errorCount > maxErrors {
+		first := *s.firstError
 		first.Message += fmt.Sprintf(" (and more errors than the limit of %d: is this C?)", maxErrors)
 		panic(refusal{&first})
 	}
-	s.errors = append(s.errors, d)
 }

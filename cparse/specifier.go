@@ -2,6 +2,7 @@ package cparse
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/callframe-abi/callframe/ctype"
 )
@@ -122,8 +123,17 @@ func (p *parser) compoundSpecifier(s *specifiers) *ctype.Type {
 		p.expect(')', "')'")
 		return t
 	}
+	p.expect('(', "'('")
+	spelling := "_BitInt(" + strconv.FormatInt(p.count("a width"), 10) + ")"
+	p.expect(')', "')'")
+	if k := p.tok().keyword(); k == kSigned || k == kUnsigned {
+		s.basic[p.advance().keyword()]++
+	}
+	if s.basic[kUnsigned] > 0 {
+		spelling = "unsigned " + spelling
+	}
 	s.basic[kSigned], s.basic[kUnsigned], s.words = 0, 0, 0
-	return ctype.Opaque("_BitInt("+clip(p.wordArgument())+")", "_BitInt is not modelled")
+	return ctype.Opaque(spelling, "_BitInt is not modelled")
 }
 
 // basicType returns the type that keywords make together, or nil.

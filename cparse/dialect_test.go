@@ -1,0 +1,103 @@
+package cparse_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+func TestPredefinedMacros(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, target *abi.Target, cc toolchain.Command) {
+		theirs := map[string]string{}
+		for line := range strings.Lines(compile(t, cc, "", "-dM", "-E")) {
+			name, value, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "#define ")), " ")
+			theirs[strings.TrimSuffix(strings.TrimSuffix(name, "(x)"), "(a)")] = value
+		}
+		var checks strings.Builder
+		for name, ours := range cparse.Predefined(target, slices.Collect(maps.Keys(theirs))) {
+			want, defined := theirs[name]
+			switch {
+			case !defined:
+				t.Errorf("the compiler does not define %s", name)
+			case ours == want, ours == name, strings.HasPrefix(name, "__GNUC_"), name == "__GNUC__", strings.HasPrefix(name, "__clang_m"):
+			case strings.Contains(name, "_FAST") && target.Compiler == abi.Clang && target.OS == abi.Linux: // glibc does not use Clang's
+			case strings.HasSuffix(name, "_TYPE__"):
+				fmt.Fprintf(&checks, "_Static_assert(__builtin_types_compatible_p(%s, %s), \"\");\n", name, ours)
+			default:
+				fmt.Fprintf(&checks, "_Static_assert(%s == %s, \"\");\n", name, ours)
+			}
+		}
+		compile(t, cc, checks.String(), "-fsyntax-only")
+	})
+}
+
+// hasLibrary reports whether the compiler comes with the headers of the target's C library.
+func hasLibrary(target *abi.Target) bool {
+	return target.Compiler == abi.GCC && target.OS != abi.BareMetal
+}
+
+func includes(names string) string {
+	var b strings.Builder
+	for name := range strings.FieldsSeq(names) {
+		fmt.Fprintf(&b, "#include <%s.h>\n", name)
+	}
+	return b.String()
+}
+
+// Each built-in type that the target's own headers also have is laid out as theirs is.
+func TestDictionaryTypes(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, target *abi.Target, cc toolchain.Command) {
+		headers, least := includes("stddef stdint stdarg"), 25
+		switch {
+		case !hasLibrary(target):
+			cc = cc.With("-ffreestanding")
+		case target.OS == abi.Linux:
+			headers, least = "#define _GNU_SOURCE\n"+headers+includes(`stdio stdlib inttypes math wchar wctype uchar signal time locale pthread threads
+				poll termios mqueue iconv langinfo stdatomic sys/types sys/wait sys/resource sys/eventfd sys/uio netinet/in linux/types`), 100
+		default:
+			headers, least = headers+includes("stdio stdlib inttypes math wchar time sys/types winsock2 ws2tcpip"), 70
+		}
+		if target.Arch == abi.AArch64 && target.Compiler == abi.Clang && target.OS == abi.Linux {
+			headers += includes("arm_neon")
+		}
+		m, checked := target.Model, 0
+		real := parse(t, compile(t, cc, headers, "-E"), target, cparse.Options{Preprocessed: true})
+		declared := map[string]bool{}
+		for _, typ := range real.Types {
+			declared[typ.Name], declared[typ.Type.String()] = true, true
+		}
+		builtin := parse(t, "", target, cparse.Options{})
+		for _, name := range append(cparse.DictionaryTypes(), "float32x4_t", "uint8x8_t", "poly16x8_t", "int64x2x3_t") {
+			got, err := builtin.ParseTypes(name)
+			want, realErr := real.ParseTypes(name)
+			if err != nil || realErr != nil || !declared[name] || strings.Contains(name, "_fast") && target.Compiler == abi.Clang && target.OS == abi.Linux {
+				continue
+			}
+			checked++
+			if a, b := shape(m, got[0].Decay()), shape(m, want[0].Decay()); a != b {
+				t.Errorf("%s is built in as\n%s\nbut is\n%s", name, a, b)
+			}
+		}
+		if checked < least {
+			t.Errorf("only %d types were compared", checked)
+		}
+	})
+}
+
+// shape describes all of a type that bears on where it is passed.
+func shape(m *ctype.Model, t *ctype.Type) string {
+	s := fmt.Sprintf("%s of %d bytes, aligned to %d", class(m, t), m.Size(t), m.Align(t))
+	for leaf := range m.Leaves(t) {
+		if !leaf.Type.Kind().IsInteger() && leaf.Type.Kind() != ctype.KindPointer {
+			s += fmt.Sprintf(", %s at %d", leaf.Type.Kind(), leaf.Offset)
+		}
+	}
+	return s
+}

@@ -1,0 +1,40 @@
+/* Every place where a convention can stand. The compilers say what each means. */
+#define STD __attribute__((stdcall))
+#define FAST __attribute__((fastcall))
+typedef int plain_t(int);
+typedef int STD std_t(int);
+typedef int (STD *std_p)(int);
+typedef STD int (*front_p)(int);
+typedef int (*back_p)(int) STD;
+typedef int (*STD star_p)(int);
+typedef plain_t STD *late_p;
+typedef int *(STD *pointer_result_p)(int);
+typedef int (FAST parenthesized_t)(int, int);
+STD int first(int);
+int STD second(int);
+int third(int) STD;
+int *STD after_star(int);
+int **STD after_stars(int);
+int *const STD after_const(int);
+int *STD *between_stars(int);
+int (STD parenthesized)(int);
+int *(STD pointer_parenthesized)(int);
+int *STD (name_parenthesized)(int);
+int STD shared_one(int), shared_two(int);
+int *STD own_one(int), *own_two(int);
+int comma_one(int), STD comma_two(int), comma_three(int);
+struct result { int a; } STD *after_brace(int);
+std_t through_typedef;
+STD plain_t on_typedef;
+std_p STD returns_typedef(int);
+plain_t *STD returns_plain(int);
+void (STD *returns_std(int))(char);
+void (*STD beside_name(int))(char);
+STD void (*outermost(int))(char);
+void (FAST *both(int))(char) STD;
+void takes(int (STD *a)(int), int STD b(int), FAST int (*c)(int), int *STD (*d)(int), int (*e)(int) FAST, int (STD *)(int));
+void takes_table(int (STD *table[3])(int), int (STD **indirect)(int));
+int __attribute__((regparm(2))) registers(int, int);
+int __attribute__((regparm(2))) STD registers_and_pops(int, int);
+int STD __attribute__((nothrow, regparm(1))) in_a_list(int, int);
+int __attribute__((thiscall)) method(void *, int);
