@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -93,29 +94,23 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 
 // explain reads the source once for each target. A target that cannot read it does not lose the others.
 func (f *explainFlags) explain(cmd *cobra.Command, source *input.Source, conventions []*abi.Convention) (*report.Explanation, error) {
-	var (
-		e        report.Explanation
-		failures []error
-		first    error
-	)
+	var e report.Explanation
 	for _, ofTarget := range report.GroupBy(conventions, func(c *abi.Convention) string { return c.Target.Name }) {
 		target := ofTarget[0].Target
 		result, err := f.input.parse(cmd, source, target)
 		if err != nil {
-			failures, first = append(failures, fmt.Errorf("skipped %s: %w", target, err)), cmp.Or(first, err)
+			e.Skipped = append(e.Skipped, report.Skipped{Target: target.Name, Reason: err.Error(), Err: err})
 			continue
 		}
 		explain.AddFunctions(&e, ofTarget, slices.Concat(result.Functions, result.Skipped), result.Varargs)
 		explain.AddTypes(&e, target, result.Types)
 	}
-	if len(e.Calls)+len(e.Types)+len(e.Skipped) == 0 {
-		return nil, first
-	}
-	for _, failure := range failures {
-		f.input.warn(cmd, failure)
+	answered := len(e.Calls)+len(e.Types) > 0
+	if !answered && !slices.ContainsFunc(e.Skipped, func(s report.Skipped) bool { return s.Name != "" }) {
+		return nil, e.Skipped[0].Err
 	}
 	variadic := func(c report.Call) bool { return c.Plan.Func.Variadic }
-	if f.input.Varargs != "" && len(e.Calls)+len(e.Types) > 0 && !slices.ContainsFunc(e.Calls, variadic) {
+	if f.input.Varargs != "" && answered && !slices.ContainsFunc(e.Calls, variadic) {
 		return nil, usagef("--varargs needs a function whose parameters end in ...")
 	}
 	return &e, nil
@@ -128,16 +123,15 @@ func (f *explainFlags) reportSkipped(cmd *cobra.Command, skipped []report.Skippe
 		return skipped[0].Err
 	}
 	for _, group := range alike {
-		what := group[0].Name
-		if len(group) == 1 && f.targets.target != "" {
-			what += " on " + group[0].Target
-		} else if len(group) > 1 {
-			what += fmt.Sprintf(" on %d targets", len(group))
+		var targets []string
+		for _, s := range group {
+			targets = append(targets, s.Target)
 		}
-		f.input.warn(cmd, fmt.Errorf("skipped %s: %w", what, group[0].Err))
+		what := cmp.Or(group[0].Name, "the input")
+		f.input.warn(cmd, fmt.Errorf("skipped %s on %s: %w", what, report.List(targets, "and"), group[0].Err))
 	}
 	if nothingElse {
-		return fmt.Errorf("no function could be explained")
+		return errors.New("no function could be explained")
 	}
 	return nil
 }

@@ -46,10 +46,14 @@ func (f *inputFlags) read(cmd *cobra.Command, argument string) (*input.Source, e
 // parse reads source for one target, and prints its warnings.
 func (f *inputFlags) parse(cmd *cobra.Command, source *input.Source, target *abi.Target) (*input.Result, error) {
 	result, err := source.For(cmd.Context(), target)
-	if result != nil {
-		for _, warning := range result.Warnings {
-			f.warn(cmd, warning)
-		}
+	if result == nil {
+		return nil, err
+	}
+	for _, warning := range result.Warnings[:min(len(result.Warnings), shownWarnings)] {
+		f.warn(cmd, warning)
+	}
+	if hidden := len(result.Warnings) - shownWarnings; hidden > 0 {
+		f.warn(cmd, fmt.Errorf("and %d more", hidden))
 	}
 	return result, err
 }
@@ -57,17 +61,17 @@ func (f *inputFlags) parse(cmd *cobra.Command, source *input.Source, target *abi
 // shownWarnings keeps a header whose includes are missing from filling the screen.
 const shownWarnings = 20
 
+// warn prints each warning once, and each line of the input once.
 func (f *inputFlags) warn(cmd *cobra.Command, warning error) {
 	text := describe(warning)
-	if f.warned[text] {
-		return
+	message, excerpt, _ := strings.Cut(text, "\n")
+	if f.warned[excerpt] {
+		text = message
 	}
-	switch f.warned[text] = true; {
-	case len(f.warned) <= shownWarnings:
+	if !f.warned[message] {
 		warnf(cmd, "%s", text)
-	case len(f.warned) == shownWarnings+1:
-		warnf(cmd, "only the first %d warnings are shown", shownWarnings)
 	}
+	f.warned[message], f.warned[excerpt] = true, true
 }
 
 // describe returns an error's text and, if it has a place in the input, that line with a caret.

@@ -16,6 +16,9 @@ func EntryPanel(c Call) Panel {
 	panel := Panel{Title: c.declaration(), Subtitle: strings.Join(c.setting(), " · ")}
 	stack := entryStack(c.Plan)
 	stack.Title = "Stack at entry"
+	if _, ok := framePointerOffset(c.Plan); ok {
+		stack.Title += " (right: after the prologue)"
+	}
 	for _, picture := range []Picture{entryRegisters(c.Plan), stack, resultRegisters(c.Plan)} {
 		if len(picture.Rows) > 0 {
 			panel.Pictures = append(panel.Pictures, picture)
@@ -210,7 +213,7 @@ func (v placed) stackCells() (cells []stackCell) {
 // memberRuns cuts a piece on the stack at its members' edges, leaving out the
 // padding. Members that share bytes, as in a union, share a run.
 func memberRuns(piece abi.Piece, parts []part) (runs []abi.Piece) {
-	if len(parts) == 0 || len(parts) > shownParts {
+	if len(parts) == 0 {
 		return []abi.Piece{piece}
 	}
 	parts = partsIn(piece, parts)

@@ -15,7 +15,7 @@ type Explanation struct {
 	Skipped []Skipped
 }
 
-// A Skipped is a function or type that a target has no answer for.
+// A Skipped is a function that a target has no answer for. It has no name if the target could not read the input at all.
 type Skipped struct {
 	Name   string `json:"name"`
 	Target string `json:"target"`
@@ -141,7 +141,7 @@ func placementTable(plan *abi.Plan) *Table {
 	firstUnder := map[abi.Rule]string{}
 	why := func(name string, rule abi.Rule, more string) Cell {
 		if first, told := firstUnder[rule]; told {
-			return Cell{Text: "As for " + first + "." + more}
+			return Cell{Text: "Same rule as " + first + "." + more}
 		}
 		firstUnder[rule] = name
 		return Cell{Text: string(rule) + more}
@@ -149,15 +149,12 @@ func placementTable(plan *abi.Plan) *Table {
 	place := func(text string) Cell { return Cell{Text: text, Tone: Value, Code: true} }
 	add := func(v placed) {
 		parts, where := v.parts(), v.where()
-		if len(parts) > 0 && len(parts) <= shownParts || v.Pass == abi.None && v.param == 0 {
+		if len(parts) > 0 || v.Pass == abi.None && v.param == 0 {
 			where = ""
 		}
 		table.Add(Cell{Text: v.name, Tone: Strong, Code: true}, Cell{Text: v.Type.String(), Code: true}, place(where), why(v.name, v.Rule, v.conversion()))
-		for _, member := range parts[:min(len(parts), shownParts)] {
+		for _, member := range parts {
 			table.Add(Cell{Text: " " + member.path, Code: true}, Cell{Text: member.typeName(), Code: true}, place(v.wherePart(member, parts)))
-		}
-		if more := len(parts) - shownParts; more > 0 {
-			table.Add(Cell{Text: " ..."}, Cell{Text: fmt.Sprintf("%d more", more), Tone: Faint})
 		}
 	}
 	for _, v := range arguments(plan) {

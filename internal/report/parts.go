@@ -45,6 +45,13 @@ func partsOf(model *ctype.Model, t *ctype.Type, limit int, divide func(part) boo
 	return w.members(whole)
 }
 
+func fieldCount(t *ctype.Type) int {
+	if record := t.Record(); record != nil {
+		return len(record.Fields)
+	}
+	return 0
+}
+
 type partWalk struct {
 	model  *ctype.Model
 	divide func(part) bool
@@ -53,7 +60,7 @@ type partWalk struct {
 }
 
 func (w *partWalk) visit(at part) {
-	if w.steps--; w.steps < 0 {
+	if w.steps -= 1 + fieldCount(at.typ); w.steps < 0 {
 		return
 	}
 	inner := w.members(at)

@@ -117,9 +117,9 @@ func (v placed) where() string {
 // shownParts is how many members of one value a view names.
 const shownParts = 24
 
-// parts returns the members of a value that is passed directly. A scalar has none.
+// parts returns the members of a value that is passed directly, if they are few enough to show.
 func (v placed) parts() []part {
-	if v.Pass != abi.Direct {
+	if v.Pass != abi.Direct || fieldCount(v.Type) > shownParts {
 		return nil
 	}
 	parts := partsOf(v.target.Model, v.Type, shownParts, func(p part) bool { return len(v.piecesOf(p)) > 1 })
@@ -148,6 +148,9 @@ func (v placed) wherePart(p part, all []part) string {
 		}
 		if piece.Reg == abi.NoReg {
 			words = append(words, stackAddress(v.target, piece.Stack+max(0, p.offset-piece.Offset)))
+			if p.bit > 0 && p.offset >= piece.Offset {
+				words = append(words, "bit", strconv.Itoa(p.bit))
+			}
 			continue
 		}
 		from, to := p.span()
@@ -183,7 +186,7 @@ func (v placed) contents(piece abi.Piece, parts []part) string {
 		return "address of a copy of " + name
 	}
 	inside := partsIn(piece, parts)
-	if len(inside) == 0 || len(parts) > shownParts {
+	if len(inside) == 0 {
 		return name + v.portion(piece, part{typ: v.Type, size: v.Size})
 	}
 	names := make([]string, len(inside))

@@ -15,12 +15,14 @@ type Panel struct {
 
 // Measures of an SVG picture, in pixels.
 const (
-	svgFont    = 13
-	svgColumn  = 8 // a little over the width of a character in common monospace fonts
-	svgRow     = 26
-	svgGap     = 8
-	svgMargin  = 20
-	svgPerLine = 3 // panels side by side
+	svgFont   = 13
+	svgColumn = 8 // a little over the width of a character in common monospace fonts
+	svgRow    = 26
+	svgGap    = 8
+	svgMargin = 20
+
+	svgPerLine      = 3 // panels side by side
+	svgLeastColumns = 50
 )
 
 // The colours of a light page. Each shape also has a class, and a page's style
@@ -68,7 +70,7 @@ func (c *canvas) panel(p Panel, x, y int) (right, bottom int) {
 		l, i, r := picture.widths()
 		left, inside, beside = max(left, l), max(inside, i), max(beside, r)
 	}
-	columns := max(left+inside+beside+4, Width(p.Subtitle))
+	columns := max(left+inside+beside+4, Width(p.Subtitle), svgLeastColumns)
 	for _, line := range Wrap(clip(p.Title, 6*columns), columns) {
 		y += svgFont + 5
 		c.text(x, y-5, `class="ink" font-weight="bold" fill="`+svgInk+`"`, line)
