@@ -28,7 +28,7 @@ func verbs() []*cobra.Command {
 
 		// newTraceCommand(),
 
-		// newCheckCommand(),
+		newCheckCommand(),
 
 		newVerifyCommand(),
 

@@ -33,7 +33,7 @@ func verbsByTarget() []verbCheck {
 
 		// {"trace", traceWorksOn},
 
-		// {"check", checkWorksOn},
+		{"check", programsRunOn},
 
 		// {"verify", verifyWorksOn},
 

@@ -263,9 +263,8 @@ func (a arm64) registerOp() {
 		a.flow(Carry, a.result(a.bit(29)), first, second)
 		a.flagsIf(a.bit(29), first, second)
 	case a.is("...01011"):
-		second = a.shiftedOperand(second)
-		a.flow(Carry, dst, first, second)
-		a.flagsIf(a.bit(29), first, second)
+		a.withShift(Carry, dst, first, second)
+		a.flagsIf(a.bit(29), first, a.shiftedOperand(second))
 	case a.is("...11010000"): // adc, sbc
 		if a.bit(30) && first == second {
 			first, second = Loc{}, Loc{}
@@ -294,6 +293,18 @@ func (a arm64) registerOp() {
 	}
 }
 
+// withShift describes an operation whose second operand is shifted by a constant.
+func (a arm64) withShift(op Op, dst, first, second Loc) {
+	shift := a.field(10, 6)
+	if shiftKind(a.field(22, 2)) != shiftLeft {
+		shift = -shift
+	}
+	if second.Size == 0 {
+		shift = 0
+	}
+	a.add(Flow{Op: op, Dst: dst, Src: []Loc{first, second}, Shift: shift})
+}
+
 // shiftedOperand is the bytes of Rm that survive its shift.
 func (a arm64) shiftedOperand(reg Loc) Loc {
 	lost := a.field(10, 6) / 8
@@ -310,8 +321,11 @@ func (a arm64) shiftedOperand(reg Loc) Loc {
 func (a arm64) logic(dst, first, second Loc) {
 	op := []Op{And, Or, Xor, And}[a.field(29, 2)]
 	plain := a.field(10, 6) == 0 && !a.bit(21)
-	if a.field(29, 2) == 3 {
+	switch setsFlags := a.field(29, 2) == 3; {
+	case setsFlags && plain:
 		a.flow(Test, nzcv(), first, second)
+	case setsFlags:
+		a.flow(Shuffle, nzcv(), first, second)
 	}
 	switch {
 	case plain && op == Or && first.Size == 0:
@@ -323,7 +337,7 @@ func (a arm64) logic(dst, first, second Loc) {
 	case op == And:
 		a.flow(Shuffle, dst, first, second)
 	default:
-		a.flow(Xor, dst, first, a.shiftedOperand(second))
+		a.withShift(Xor, dst, first, second)
 	}
 }
 

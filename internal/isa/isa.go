@@ -45,6 +45,14 @@ func (a Arch) WordSize() int {
 // BigEndian reports whether the most significant byte of a value comes first in memory.
 func (a Arch) BigEndian() bool { return a == PPC32 }
 
+// SPAlignment is what SP must be a multiple of whenever memory is addressed through it.
+func (a Arch) SPAlignment() uint64 {
+	if a == ARM64 {
+		return 16
+	}
+	return 1
+}
+
 // SP names the stack pointer.
 func (a Arch) SP() string {
 	return [...]string{AMD64: "rsp", I386: "esp", PPC32: "r1", ARM64: "sp", Epiphany: "r13"}[a]
@@ -173,6 +181,7 @@ type Flow struct {
 
 	Value int64   // for Const, the value if Exact; for Offset, what is added; for Test, a mask
 	Exact bool    // Const only
+	Shift int     // for And, Or, Xor and Carry: how many bits left the last source is first shifted
 	Lane  int     // for Lanes, the size of one
 	Bits  []int16 // for Move: the source of each bit of Dst
 }

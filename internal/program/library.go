@@ -1,6 +1,7 @@
 package program
 
 import (
+	_ "embed"
 	"strings"
 
 	"github.com/callframe-abi/callframe/ctype"
@@ -8,40 +9,9 @@ import (
 
 // commonLibrary declares the C library functions that assembly often calls,
 // since it has no header to do so. The program's own declarations come first.
-const commonLibrary = `
-typedef __SIZE_TYPE__ size_t;
-typedef struct FILE FILE;
-int printf(const char *format, ...);
-int fprintf(FILE *stream, const char *format, ...);
-int dprintf(int fd, const char *format, ...);
-int sprintf(char *buffer, const char *format, ...);
-int snprintf(char *buffer, size_t size, const char *format, ...);
-int __printf_chk(int flag, const char *format, ...);
-int __fprintf_chk(FILE *stream, int flag, const char *format, ...);
-int scanf(const char *format, ...);
-int fscanf(FILE *stream, const char *format, ...);
-int sscanf(const char *text, const char *format, ...);
-int puts(const char *text);
-int fputs(const char *text, FILE *stream);
-int putchar(int c);
-int getchar(void);
-int fflush(FILE *stream);
-char *fgets(char *buffer, int size, FILE *stream);
-size_t strlen(const char *text);
-int strcmp(const char *a, const char *b);
-char *strcpy(char *to, const char *from);
-void *memcpy(void *to, const void *from, size_t size);
-void *memmove(void *to, const void *from, size_t size);
-void *memset(void *to, int c, size_t size);
-int memcmp(const void *a, const void *b, size_t size);
-int atoi(const char *text);
-void *malloc(size_t size);
-void *calloc(size_t count, size_t size);
-void free(void *block);
-void qsort(void *base, size_t count, size_t size, int (*compare)(const void *, const void *));
-void exit(int status);
-void abort(void);
-`
+//
+//go:embed library.h
+var commonLibrary string
 
 // FormatArguments returns the types of the arguments that a format asks of a
 // function of the printf or scanf family. It fails for any other function, and

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/callframe-abi/callframe/internal/check"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+type checkFlags struct {
+	*programFlags
+	output  *outputFlags
+	options check.Options
+	ignore  []string
+}
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check FILES... [-- ARGS]",
+		Short: "Find calling-convention bugs in hand-written assembly",
+		Long: `Check builds and runs a program, and holds each global function of its assembly
+to the calling convention. It names the cause of each violation, with its line
+and a fix. FILES are .c, .s, .S, .asm, .o and .a files, or one executable.
+
+The program runs with your rights. Exit status: 0 if nothing is found, 1 for a
+violation, a crash or a time-out, 2 if the program cannot be built or run.`,
+		Example: `  callframe check main.c impl.s
+  callframe check main.c impl.s -t aarch64-linux-gnu --cflags -O2
+  callframe check ./tests --function '__gmpn_*' --header gmp.h -- --quick
+  callframe check main.c impl.asm --format sarif -o check.sarif`,
+	}
+	f := &checkFlags{programFlags: addProgramFlags(cmd), output: addOutputFlags(cmd, "text", "json", "sarif")}
+	flags, o := cmd.Flags(), &f.options
+	flags.StringArrayVar(&o.Functions, "function", nil, "check only the functions that match `GLOB`")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "hide the findings of `RULE[:GLOB]`")
+	flags.IntVar(&o.Steps, "steps", check.DefaultSteps, "step `N` instructions of each function, 0 for all")
+	flags.IntVar(&o.Calls, "calls", check.DefaultCalls, "then watch `N` more calls of it, 0 for all")
+	flags.DurationVar(&o.TimeLimit, "timeout", check.DefaultTimeLimit, "stop after `TIME`, 0 for never")
+	completeFlag(cmd, "ignore", check.RuleNames)
+	cmd.RunE = f.run
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, args []string) (err error) {
+	o := f.options
+	if o.Steps < 0 || o.Calls < 0 || o.TimeLimit < 0 {
+		return usagef("--steps, --calls and --timeout cannot be negative")
+	}
+	if !cmd.Flags().Changed("timeout") {
+		o.Grace = check.DefaultGrace
+	}
+	for _, text := range f.ignore {
+		ignore, err := check.ParseIgnore(text)
+		if err != nil {
+			return usagef("--ignore: %v", err)
+		}
+		o.Ignore = append(o.Ignore, ignore)
+	}
+	var files []string
+	files, o.Args = splitArguments(cmd, args)
+	o.Stdin, o.Stdout, o.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	if f.output.format != "text" {
+		o.Stdout = o.Stderr
+	}
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	p, err := f.build(ctx, cmd, files)
+	if err != nil {
+		return err
+	}
+	result, err := check.Run(ctx, p, o)
+	if err := errors.Join(err, p.Close()); err != nil {
+		return err
+	}
+	if err := f.write(cmd, result); err != nil || !result.Failed() {
+		return err
+	}
+	return errFinding
+}
+
+func (f *checkFlags) write(cmd *cobra.Command, result *record.Check) error {
+	switch f.output.format {
+	case "json":
+		return f.output.writeJSON(cmd, result)
+	case "sarif":
+		return f.output.write(cmd, func(w io.Writer, _ report.Style) error { return report.WriteSARIF(w, result, version()) })
+	}
+	return f.output.writeText(cmd, func(style report.Style) string { return report.CheckText(result, style) })
+}

@@ -1,0 +1,419 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// A call is one that a stepped activation makes, or a tail call.
+type call struct {
+	from   *activation
+	site   *isa.Inst
+	frame  *shadow.Frame // the callee's
+	name   string
+	plan   *abi.Plan // nil if the callee has no prototype
+	roles  *roles
+	sp     uint64 // at the call instruction
+	helper bool   // to code with a private convention, which is stepped as part of the caller
+	tail   bool
+	// near says that the callee may be in the same object file, so that the caller may know what it writes.
+	near   bool
+	before *snapshot
+	below  []slot
+}
+
+// pushedBytes is how much a call instruction pushes.
+func (c *Checker) pushedBytes() uint64 {
+	if c.program.ISA.Link() != "" {
+		return 0
+	}
+	return uint64(c.arch.WordSize)
+}
+
+func (c *Checker) newCall(e *shadow.Event, a *activation) *call {
+	frame := e.Thread.Top()
+	k := &call{from: a, site: e.Inst, frame: frame, name: frame.Name, sp: frame.SP + c.pushedBytes()}
+	k.near, k.helper = c.relation(a.Function, frame)
+	if !k.helper {
+		k.plan = c.program.PlanOf(frame.Function, frame.Name)
+		k.roles = c.rolesOf(c.program.ConventionOf(frame.Function, frame.Name))
+		k.before = c.now(e.Thread)
+	}
+	return k
+}
+
+// called follows a call instruction of a stepped activation.
+func (c *Checker) called(e *shadow.Event, from *visit, below []slot) *visit {
+	k := c.newCall(e, from.activation)
+	k.below = below
+	if k.helper {
+		return &visit{activation: from.activation, frame: k.frame, call: k}
+	}
+	c.checkShadowSpace(e.Thread, k, from)
+	return c.enter(e.Thread, k)
+}
+
+// jump follows a stepped activation into another function, with no call instruction.
+func (c *Checker) jump(e *shadow.Event, from *visit) *visit {
+	a := from.activation
+	k := c.newCall(e, a)
+	callee := c.subjects[k.frame.Function]
+	switch {
+	case k.helper:
+	case from.isHelper():
+		// The helper's caller will see the callee return.
+		k.below = from.call.below
+		return c.enter(e.Thread, k)
+	case callee != nil && !c.readyToLeave(k), a.switched:
+		// The two share an epilogue. Whatever is wrong will show there.
+		if callee != nil {
+			callee.joined = true
+		}
+	default:
+		k.tail = true
+		c.checkTailCall(e.Thread, k)
+		next := c.enter(e.Thread, k)
+		next.replaced = from
+		return next
+	}
+	from.frame = k.frame
+	return from
+}
+
+// enter judges a call at the callee's first instruction, and begins checking the callee if it is one to check.
+func (c *Checker) enter(t *shadow.Thread, k *call) *visit {
+	a, v := k.from, &visit{frame: k.frame, call: k}
+	if s := c.subjects[k.frame.Function]; s != nil {
+		v.activation = c.begin(t, s, a)
+	}
+	c.useExports(a)
+	c.checkState(t, a, k.before, k.site, "calls "+k.name, 0)
+	c.checkAlignment(k, v.activation)
+	if k.plan == nil {
+		return v
+	}
+	plan := k.plan
+	if plan.Func.Variadic {
+		plan = c.checkVarargs(k)
+	}
+	for i := range plan.Params {
+		// A callee that is stepped shows whether it really uses an argument.
+		if !v.stepping() || !k.near {
+			c.useValue(a, &plan.Params[i], k.frame.SP, k.site)
+		}
+		c.checkPointer(k, &plan.Params[i])
+	}
+	if plan.Result.Pass == abi.Indirect {
+		c.useValue(a, &plan.Result, k.frame.SP, k.site)
+	}
+	return v
+}
+
+// alignedAtEntry reports whether the activation's caller gave it an aligned stack.
+func (c *Checker) alignedAtEntry(a *activation) bool {
+	return a.frame.Return == 0 || (a.frame.SP+c.pushedBytes())%uint64(a.roles.StackAlign) == 0
+}
+
+func (c *Checker) checkAlignment(k *call, callee *activation) {
+	if k.sp%uint64(k.roles.StackAlign) == 0 {
+		return
+	}
+	culprit := k
+	if !c.alignedAtEntry(k.from) {
+		culprit = k.from.misalignedBy
+	}
+	switch {
+	case culprit == nil:
+	case k.near && (callee != nil || k.from.Unit != "" || c.selfContained(k.frame.Function)):
+		if callee != nil {
+			callee.misalignedBy = culprit
+		}
+	default:
+		c.reportMisaligned(culprit, k)
+	}
+}
+
+// reportMisaligned blames one call for the misalignment of itself or of a later one.
+func (c *Checker) reportMisaligned(culprit, exposed *call) {
+	sp, align := c.program.Target.Arch.SP(), uint64(culprit.roles.StackAlign)
+	off := culprit.sp % align
+	message := fmt.Sprintf("calls %s with %s %d bytes off a %d-byte boundary", culprit.name, sp, off, align)
+	if exposed != culprit {
+		message += ", which reaches " + exposed.name
+	}
+	fix := fmt.Sprintf("Lower %s by %d more bytes before the call, and raise it again after.", sp, off)
+	if pushed := c.pushedBytes(); pushed > 0 {
+		fix = fmt.Sprintf("The return address counts as %d bytes of the frame. %s", pushed, fix)
+	}
+	c.report(culprit.from, violation{rule: record.StackAlignment, at: culprit.site, message: message, fix: fix})
+}
+
+func (s step) checkAccessAlignment(address *isa.Address) {
+	align, sp := s.program.ISA.SPAlignment(), s.program.ISA.SP()
+	off := s.Thread.SP() % align
+	switch {
+	case off == 0 || address.Base.Reg != sp:
+	case s.alignedAtEntry(s.activation):
+		s.report(s.activation, violation{
+			rule: record.StackAlignment, at: s.Inst,
+			message: fmt.Sprintf("addresses memory through %s while it is %d bytes off a %d-byte boundary", sp, off, align),
+			fix:     fmt.Sprintf("A real CPU faults here, though qemu does not. Move %s only by multiples of %d.", sp, align),
+		})
+	case s.misalignedBy != nil:
+		s.reportMisaligned(s.misalignedBy, s.misalignedBy)
+	}
+}
+
+// calleeSpace is the part of the caller's frame that the callee may overwrite though it holds no argument.
+func (c *Checker) calleeSpace(k *call) (from, to uint64) {
+	from, to = k.sp, k.frame.SP+uint64(k.roles.ArgumentBase+k.roles.ShadowSpace)
+	if k.roles.Frame == abi.BackChainFrame {
+		from += uint64(c.arch.WordSize)
+	}
+	return from, to
+}
+
+func (c *Checker) checkShadowSpace(t *shadow.Thread, k *call, from *visit) {
+	a, need := k.from, uint64(k.roles.ShadowSpace)
+	top := a.frame.SP
+	if from.isHelper() {
+		top = from.call.frame.SP
+	}
+	if need == 0 || a.switched || a.frame.Return == 0 || k.sp > top || top-k.sp >= need {
+		return
+	}
+	c.report(a, violation{
+		rule: record.ShadowSpace, at: k.site,
+		message: fmt.Sprintf("calls %s with %d of the %d bytes of shadow space that %s requires", k.name, top-k.sp, need, k.roles.Name),
+		fix: fmt.Sprintf("%s may overwrite the %d bytes at %s, and the return address is among them. Reserve them below everything else.",
+			k.name, need, c.program.Target.Arch.SP()),
+	})
+	a.excuse(record.ReturnAddress, record.CalleeSaved)
+	c.excuseCallers(t, a, everything)
+}
+
+// checkPointer looks for an argument that points at stack space which the call itself uses.
+func (c *Checker) checkPointer(k *call, p *abi.Value) {
+	if k.tail || p.Type.Kind() != ctype.KindPointer || len(p.Pieces) != 1 {
+		return
+	}
+	first, address := c.argument(k, p.Pieces[0])
+	if first.lineage&fromStack == 0 {
+		return
+	}
+	sp := c.program.Target.Arch.SP()
+	switch from, to := c.calleeSpace(k); {
+	case address < k.sp && k.sp-address < maxFrame:
+		c.report(k.from, violation{
+			rule: record.RedZone, at: k.site,
+			message: fmt.Sprintf("passes %s a pointer to memory %d bytes below %s", k.name, k.sp-address, sp),
+			fix:     fmt.Sprintf("The call builds its frame there. Lower %s past that memory before calling.", sp),
+		})
+	case address >= from && address < to && k.roles.ShadowSpace > 0:
+		c.report(k.from, violation{
+			rule: record.ShadowSpace, at: k.site,
+			message: fmt.Sprintf("passes %s a pointer into %s's own shadow space", k.name, k.name),
+			fix:     fmt.Sprintf("The %d bytes at %s belong to the callee. Put locals above them.", to-from, sp),
+		})
+	}
+}
+
+// argument returns the value of a word that is being passed, and one of its cells.
+func (c *Checker) argument(k *call, piece abi.Piece) (cell, uint64) {
+	if piece.Reg != abi.NoReg {
+		name := piece.Reg.String()
+		return k.from.register(name).cells[0], k.before.words.Word[c.arch.WordIndex(name)]
+	}
+	address := k.frame.SP + uint64(piece.Stack)
+	value, _ := machine.ReadWord(c.run.Machine, address) // with no stack, the callee will fault
+	return k.from.memory.get(address), value
+}
+
+// returned follows a frame's return to where it should.
+func (c *Checker) returned(t *shadow.Thread, v *visit) {
+	for ; v != nil; v = v.replaced {
+		a, k := v.activation, v.call
+		if a != nil && !v.isHelper() {
+			if !a.stepped && !a.ended {
+				c.checkWatched(t, a)
+			}
+			c.end(a)
+		}
+		switch {
+		case k == nil || !k.from.stepped:
+		case !k.helper:
+			c.resume(t, k, a)
+		case !v.frame.Stepped:
+			k.from.blur(c.program.ISA.SP())
+		default:
+			k.unwind(min(k.sp, t.SP()))
+		}
+	}
+}
+
+// resume applies what a call has done to its caller. The callee is nil unless it was checked.
+func (c *Checker) resume(t *shadow.Thread, k *call, callee *activation) {
+	a, after := k.from, c.now(t)
+	if callee != nil && (!callee.stepped || callee.caller != a) {
+		callee = nil
+	}
+	if k.tail {
+		c.checkPops(t, a, t.SP(), k.site)
+	} else {
+		c.loseStack(k, callee)
+	}
+	for _, p := range k.roles.preserved {
+		if name := p.String(); c.value(after, name, p.size) != c.value(k.before, name, p.size) {
+			a.excuse(name)
+		}
+	}
+	c.loseRegisters(k, callee, after)
+	a.previous = k.site
+}
+
+func (c *Checker) loseStack(k *call, callee *activation) {
+	a, m := k.from, k.from.memory
+	if callee == nil || callee.calledOut != nil {
+		for name, r := range a.registers {
+			if i := c.arch.WordIndex(name); i >= 0 && i != c.arch.SP && k.roles.keeps(name) == 0 && r.cells[0].lineage&fromStack != 0 {
+				m.escaped = min(m.escaped, k.before.words.Word[i])
+			}
+		}
+		m.forgive(k.sp)
+	}
+	k.unwind(k.sp)
+	lost := doubt{rule: record.ShadowSpace, owner: a, site: k.site, callee: k.name}
+	lostReturn := lost
+	lostReturn.rule = record.ReturnAddress
+	from, to := c.calleeSpace(k)
+	for address, kept := range m.written(from, to) {
+		if kept.lineage&fromReturn != 0 && k.roles.ShadowSpace == 0 {
+			m.lose(address, &lostReturn)
+		} else {
+			m.lose(address, &lost)
+		}
+	}
+	if c.returnOverwritten(a) && a.memory.get(a.returnSlot).lineage&fromReturn != 0 {
+		a.lostReturn = k.site
+	}
+}
+
+// loseRegisters marks what the callee was free to change, or for one in the same file, what it did change.
+func (c *Checker) loseRegisters(k *call, callee *activation, after *snapshot) {
+	a := k.from
+	// The caller may have to preserve more than the callee does.
+	for _, p := range a.roles.preserved {
+		if k.roles.keeps(p.String()) < p.size {
+			a.register(p.String())
+		}
+	}
+	if callee != nil {
+		for name, r := range callee.registers {
+			if r.touched && !isX87(name) {
+				a.register(name)
+			}
+		}
+	}
+	results := resultRegisters(k)
+	for _, name := range results {
+		a.register(name)
+	}
+	lost := &doubt{rule: record.CallerSaved, owner: a, site: k.site, callee: k.name}
+	for name, r := range a.registers {
+		kept := k.roles.keeps(name)
+		switch {
+		case name == c.program.ISA.SP(), kept > 0 && !isVector(name):
+		case isX87(name):
+			clear(r.cells)
+		case k.near && !c.changedBy(k, callee, r, after):
+		case slices.Contains(results, name):
+			r.receive(callee)
+		default:
+			c.loseRegister(r, kept, lost)
+		}
+	}
+	if !k.near || callee == nil || callee.calledOut != nil {
+		a.calledOut = k.roles
+	}
+}
+
+// resultRegisters are those in which the callee may have left something for its caller.
+func resultRegisters(k *call) []string {
+	registers := slices.Concat(k.roles.IntResults, k.roles.FloatResults)
+	if k.plan != nil {
+		registers = []abi.Reg{k.plan.ResultAddress}
+		if k.plan.Result.Pass == abi.Direct {
+			for _, piece := range k.plan.Result.Pieces {
+				registers = append(registers, piece.Reg)
+			}
+		}
+	}
+	var names []string
+	for _, r := range registers {
+		if r != abi.NoReg {
+			names = append(names, isaName(r))
+		}
+	}
+	return names
+}
+
+// changedBy reports whether a callee has really written a register. Of one that was not stepped, only the value tells.
+func (c *Checker) changedBy(k *call, callee *activation, r *register, after *snapshot) bool {
+	if callee == nil {
+		return c.value(after, r.name, 16) != c.value(k.before, r.name, 16) ||
+			firstDoubt(r.cells) != nil && slices.Contains(resultRegisters(k), r.name)
+	}
+	theirs := callee.registers[r.name]
+	if theirs == nil {
+		return callee.calledOut != nil && callee.calledOut.keeps(r.name) == 0
+	}
+	size := c.arch.WordSize
+	if isVector(r.name) {
+		size = 8
+	}
+	return theirs.touched && !theirs.unchanged(size)
+}
+
+// receive makes a register hold a callee's result.
+func (r *register) receive(callee *activation) {
+	*r = register{name: r.name, cells: r.cells, holds: true, touched: true}
+	clear(r.cells)
+	if callee != nil && callee.registers[r.name] != nil {
+		for i, theirs := range callee.registers[r.name].cells {
+			r.cells[i] = cell{undefined: theirs.undefined, doubt: theirs.doubt, lineage: theirs.lineage & fromStack}
+		}
+	}
+}
+
+// loseRegister makes a register undefined from one byte up, if the function had anything there to lose.
+func (c *Checker) loseRegister(r *register, from int, why *doubt) {
+	d := *why
+	d.register = r.name
+	lost := r.cells[from:]
+	if from == 0 {
+		r.touched, r.lastWrite, r.compared = true, nil, false
+		r.clobber = cmp.Or(r.clobber, why.site)
+	}
+	mustKeep := why.owner.roles.keeps(r.name) > from
+	if !r.holds || r.name == c.program.ISA.Link() || mustKeep && r.unchanged(1) {
+		clear(lost)
+		if r.name == c.program.ISA.Link() {
+			r.cells[0].lineage = fromCall
+		}
+		return
+	}
+	for i, old := range lost {
+		// What an earlier call lost stays lost by that one.
+		if old.undefined == 0 || old.doubt.rule != record.CallerSaved || old.doubt.reader != nil {
+			lost[i] = cell{undefined: 0xff, doubt: &d}
+		}
+	}
+}

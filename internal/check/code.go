@@ -1,0 +1,102 @@
+package check
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// isPrivateRuntime recognises the routines that compilers call under conventions of their own.
+func isPrivateRuntime(p *program.Program, f *program.Function) bool {
+	prefixes := []string{
+		"__x86.get_pc_thunk", "__i686.get_pc_thunk", "__x86_indirect_thunk", "__x86_return_thunk", "__llvm_retpoline",
+		"__sse_savms64", "__sse_resms64", "__avx_savms64", "__avx_resms64", "__aarch64_",
+		"_savegpr", "_restgpr", "_savefpr", "_restfpr", "_savevr", "_restvr",
+	}
+	if p.ISA == isa.Epiphany && !f.User {
+		prefixes = []string{"__"} // any of libgcc
+	}
+	return !f.Stub && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(f.Name, prefix) })
+}
+
+// relation says whether a frame's code may be in the same object file as its
+// caller, and whether it may have a private convention.
+func (c *Checker) relation(caller *program.Function, frame *shadow.Frame) (near, helper bool) {
+	f := frame.Function
+	switch {
+	case f == nil || f.Stub:
+		return false, false
+	case isPrivateRuntime(c.program, f):
+		return true, true
+	case f.Unit != caller.Unit:
+		return false, false
+	}
+	// Where files are not known, a local function that is called through a pointer may be anyone's.
+	direct := frame.Site != nil && frame.Site.Via == nil
+	return true, frame.Inner || !f.Global && (f.Unit != "" || direct || c.program.ISA == isa.Epiphany)
+}
+
+// instructionAt decodes an instruction of the executable. It returns nil if there is none.
+func (c *Checker) instructionAt(address uint64) *isa.Inst {
+	in, known := c.code[address]
+	if !known {
+		code := c.program.Constant(address)
+		in, _ = isa.Decode(c.program.ISA, code[:min(len(code), isa.MaxLen)], address)
+		c.code[address] = in
+	}
+	return in
+}
+
+// instructions visits a function's code in order, up to any bytes that are not code.
+func (c *Checker) instructions(f *program.Function) iter.Seq[*isa.Inst] {
+	return func(yield func(*isa.Inst) bool) {
+		for in := c.instructionAt(f.Start); in != nil && in.Addr < f.End && yield(in); {
+			in = c.instructionAt(in.Next())
+		}
+	}
+}
+
+// firstWriter returns the first instruction in a function's code that writes a register, or nil.
+func (c *Checker) firstWriter(f *program.Function, name string) *isa.Inst {
+	for in := range c.instructions(f) {
+		if slices.ContainsFunc(in.Flows, func(flow isa.Flow) bool { return flow.Dst.Reg == name }) {
+			return in
+		}
+	}
+	return nil
+}
+
+func (c *Checker) callsOut(f *program.Function) bool {
+	for in := range c.instructions(f) {
+		if in.Kind == isa.Call {
+			return true
+		}
+	}
+	return false
+}
+
+// selfContained reports whether a function reaches only a few others, and all
+// by name, so that a compiler could have seen that none needs an aligned stack.
+func (c *Checker) selfContained(f *program.Function) bool {
+	const most = 16
+	reached := []*program.Function{f}
+	for i := 0; i < len(reached); i++ {
+		for in := range c.instructions(reached[i]) {
+			if in.Kind != isa.Call && (in.Kind != isa.Jump || in.Via != nil) {
+				continue
+			}
+			next := c.program.FunctionAt(in.Target)
+			if next == nil || next.Stub || len(reached) > most {
+				return false
+			}
+			if !slices.Contains(reached, next) {
+				reached = append(reached, next)
+			}
+		}
+	}
+	return true
+}

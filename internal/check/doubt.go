@@ -1,0 +1,196 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// A doubt says why some bits are undefined. It becomes a finding only when
+// something depends on them.
+type doubt struct {
+	rule     string
+	owner    *activation // which should have known better
+	register string
+	site     *isa.Inst  // the call that lost the value, or what left it below SP
+	callee   string     // of that call
+	param    *abi.Value // whose upper bits they are
+
+	reader   *isa.Inst // the first to compute with them, or else the first to copy them
+	computed bool
+}
+
+// readBy returns the doubt that an instruction passes on to its result.
+func (d *doubt) readBy(in *isa.Inst, dst isa.Loc, computes bool) *doubt {
+	if d.computed || d.reader != nil && !computes {
+		return d
+	}
+	next := *d
+	next.reader, next.computed = in, computes
+	if d.rule == record.UpperBits && d.register == "" && dst.Reg != "flags" {
+		next.register = dst.Reg // an argument on the stack goes by the register that it is loaded into
+	}
+	return &next
+}
+
+// inspect judges an instruction that is about to run: its addresses, and what decides where it goes.
+func (s step) inspect() {
+	in := s.Inst
+	depend := func(l isa.Loc) {
+		if d := firstDoubt(s.cells(l)); d != nil {
+			s.use(d.readBy(in, isa.Loc{}, true), in)
+		}
+	}
+	if in.Repeat != "" {
+		depend(isa.Loc{Reg: in.Repeat, Size: s.arch.WordSize})
+	}
+	if s.idle() {
+		return
+	}
+	address := func(l isa.Loc) {
+		if l.Mem != nil {
+			depend(l.Mem.Base)
+			depend(l.Mem.Index)
+			s.checkAccessAlignment(l.Mem)
+		}
+	}
+	for _, f := range in.Flows {
+		address(f.Dst)
+		for _, l := range f.Src {
+			address(l)
+			if in.Kind == isa.Syscall {
+				depend(l)
+			}
+		}
+	}
+	for _, l := range in.Tests {
+		depend(l)
+	}
+	if in.Via != nil && in.Kind != isa.Return {
+		address(*in.Via)
+		depend(*in.Via)
+	}
+}
+
+// faulted blames a fault, such as a division by zero, on any undefined operand.
+func (s step) faulted() {
+	for _, f := range s.Inst.Flows {
+		for _, l := range f.Src {
+			if d := firstDoubt(s.cells(l)); d != nil && f.Op == isa.Compute {
+				s.use(d.readBy(s.Inst, f.Dst, true), s.Inst)
+			}
+		}
+	}
+}
+
+// use reports that an instruction depends on undefined bits. It does nothing if d is nil.
+func (c *Checker) use(d *doubt, at *isa.Inst) {
+	if d == nil {
+		return
+	}
+	v := violation{rule: d.rule, register: d.register, at: cmp.Or(d.reader, at)}
+	call := "the call to " + d.callee + c.where(d.site)
+	switch d.rule {
+	case record.CallerSaved:
+		if d.register == "flags" {
+			v.register = c.arch.Words[c.arch.Flags]
+		}
+		v.message = fmt.Sprintf("depends on %s surviving %s", v.register, call)
+		v.fix = fmt.Sprintf("%s is free to change %s. Set it again after the call, or keep the value on the stack%s.",
+			d.callee, c.lostPart(d), c.orPreserved(d))
+	case record.UpperBits:
+		v.message, v.fix = c.explainUpperBits(d)
+	case record.ReturnAddress:
+		v.message = "keeps its return address in stack space that belongs to the callee, across " + call
+		v.fix = "Make a frame before calling, so that the callee has space of its own."
+	case record.ShadowSpace:
+		v.message = "keeps a value in stack space that belongs to the callee, across " + call
+		v.fix = fmt.Sprintf("%s may overwrite the bytes at the bottom of its caller's frame. Reserve them below everything else, and keep nothing there.", d.callee)
+	default:
+		v.message, v.fix = c.explainRedZone(d, call)
+	}
+	c.report(d.owner, v)
+}
+
+func (c *Checker) lostPart(d *doubt) string {
+	if kept := d.owner.roles.keeps(d.register); kept > 0 && isVector(d.register) {
+		return fmt.Sprintf("all but the low %d bytes of it", kept)
+	}
+	return "it"
+}
+
+// orPreserved suggests registers of the same class that would survive a call.
+func (c *Checker) orPreserved(d *doubt) string {
+	lost, _ := c.program.Target.Arch.Reg(d.register)
+	if d.owner.roles.keeps(d.register) > 0 {
+		return ""
+	}
+	return suggest(" or in ", d.owner.roles.Preserved, lost, " (which you must save in turn)")
+}
+
+func (c *Checker) explainUpperBits(d *doubt) (message, fix string) {
+	piece := d.param.Pieces[0]
+	size := max(piece.Size, int64(piece.Width))
+	what := d.param.Type.Declare(d.param.Name)
+	if piece.Reg == abi.NoReg {
+		return fmt.Sprintf("depends on more than the %d bytes of its stack argument %s", size, what),
+			"The rest of the slot may hold anything. Load only the argument's own bytes, and extend them."
+	}
+	message = fmt.Sprintf("depends on bits of %s above the low %d, which its argument %s leaves undefined", piece.Reg, 8*size, what)
+	if !d.param.Type.Kind().IsInteger() {
+		return message, "The other lanes may hold anything. Use scalar instructions, or fill the lanes first."
+	}
+	extend := "Zero-extend"
+	if c.program.Target.Model.Signed(d.param.Type) {
+		extend = "Sign-extend"
+	}
+	return message, fmt.Sprintf("The caller may leave anything there. %s the low %d bits (%s) before using the whole register.",
+		extend, 8*size, piece.Reg.Sized(size))
+}
+
+func (c *Checker) explainRedZone(d *doubt, call string) (message, fix string) {
+	sp := c.program.Target.Arch.SP()
+	if d.callee != "" {
+		return fmt.Sprintf("depends on memory below %s surviving %s", sp, call),
+			fmt.Sprintf("A call builds its frame there. Lower %s past the value before calling.", sp)
+	}
+	fix = fmt.Sprintf("A signal or an interrupt may overwrite it at any moment. Keep %s below the value for as long as it is needed.", sp)
+	if zone := d.owner.roles.RedZone; zone > 0 {
+		return fmt.Sprintf("depends on memory that was more than %d bytes below %s%s", zone, sp, c.where(d.site)), fix
+	}
+	return fmt.Sprintf("depends on memory that was below %s%s, and %s has no red zone", sp, c.where(d.site), d.owner.roles.Name), fix
+}
+
+// useExports reports the undefined values that an activation has left for other code to read.
+func (c *Checker) useExports(a *activation) {
+	for _, address := range sortedKeys(a.exports) {
+		c.use(a.exports[address], nil)
+	}
+	a.exports = nil
+}
+
+// useValue reports an argument or a result that has undefined bits. Its stack offsets count from sp.
+func (c *Checker) useValue(a *activation, v *abi.Value, sp uint64, at *isa.Inst) {
+	// An aggregate may have padding and members that were never set.
+	aggregate := v.Pass == abi.Direct && v.Type.Kind().IsRecord()
+	for _, piece := range v.Pieces {
+		var cells []cell
+		if piece.Reg != abi.NoReg {
+			cells = a.register(isaName(piece.Reg)).cells
+			cells = cells[:min(int(piece.Size), len(cells))]
+		} else if !aggregate {
+			for i := range uint64(min(piece.Size, 8)) {
+				cells = append(cells, a.memory.get(sp+uint64(piece.Stack)+i))
+			}
+		}
+		if aggregate && len(cells) > 0 {
+			if cells = cells[:1]; cells[0].undefined != 0xff || cells[0].doubt.reader == nil {
+				continue
+			}
+		}
+		c.use(firstDoubt(cells), at)
+	}
+}

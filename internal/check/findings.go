@@ -1,0 +1,157 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+// A violation is a finding that has yet to be given its function and its place in the source.
+type violation struct {
+	rule, register string
+	at             *isa.Inst // nil if the instruction was not seen
+	message        string    // continues the function's name
+	fix            string
+}
+
+type findingKey struct{ function, rule, register string }
+
+func keyOf(f record.Finding) findingKey { return findingKey{f.Function, f.Rule, f.Register} }
+
+// report blames an activation, unless what went wrong follows from an earlier violation.
+func (c *Checker) report(a *activation, v violation) {
+	key := findingKey{a.Name, v.rule, v.register}
+	if a.excused[everything] || a.excused[v.rule] || c.found[key] ||
+		slices.ContainsFunc(a.held, func(f record.Finding) bool { return keyOf(f) == key }) {
+		return
+	}
+	f := record.Finding{Rule: v.rule, Function: a.Name, Register: v.register, Message: a.Name + " " + v.message, Fix: v.fix}
+	address := a.Start
+	if v.at != nil {
+		address, f.Instruction = v.at.Addr, c.spell(v.at)
+	}
+	if line, ok := c.program.LineAt(address); ok {
+		f.File, f.Line = line.File, line.Number
+	} else {
+		f.File = cmp.Or(a.Unit, c.program.Name)
+		if v.at != nil {
+			f.Message += ", at " + c.program.Describe(address)
+		}
+	}
+	if c.Now != nil {
+		f.Step = c.Now()
+	}
+	a.held = append(a.held, f)
+	c.suspicious = c.suspicious || !c.ignores(f)
+	if a.ended {
+		c.flush(a)
+	}
+}
+
+// flush publishes an activation's findings. An unbalanced stack explains any
+// misaligned call and any slot that was not where the function thought.
+func (c *Checker) flush(a *activation) {
+	unbalanced := a.excused[record.StackBalance] ||
+		slices.ContainsFunc(a.held, func(f record.Finding) bool { return f.Rule == record.StackBalance })
+	for _, f := range a.held {
+		follows := unbalanced && slices.Contains([]string{record.StackAlignment, record.ShadowSpace, record.RedZone}, f.Rule)
+		if follows || c.found[keyOf(f)] {
+			continue
+		}
+		c.found[keyOf(f)] = true
+		if c.ignores(f) {
+			c.ignored++
+		} else {
+			c.findings = append(c.findings, f)
+		}
+	}
+	a.held = nil
+}
+
+func (c *Checker) ignores(f record.Finding) bool {
+	return slices.ContainsFunc(c.options.Ignore, func(i Ignore) bool { return i.Rule == f.Rule && matches(i.Glob, f.Function) })
+}
+
+// where names an instruction's place, to follow a noun: " on line 12".
+func (c *Checker) where(in *isa.Inst) string {
+	if in == nil {
+		return ""
+	}
+	if line, ok := c.program.LineAt(in.Addr); ok {
+		return fmt.Sprintf(" on line %d", line.Number)
+	}
+	return " at " + c.program.Describe(in.Addr)
+}
+
+// spell gives an instruction as its author wrote it, or else disassembled.
+func (c *Checker) spell(in *isa.Inst) string {
+	line, _ := c.program.LineAt(in.Addr)
+	comments := []string{"//", "/*"}
+	switch extension := strings.ToLower(filepath.Ext(line.File)); {
+	case extension == ".asm", extension == ".nasm", extension == ".s" && c.program.ISA == isa.Epiphany:
+		comments = append(comments, ";")
+	case extension != ".s":
+		return c.disassemble(in)
+	case c.program.ISA != isa.ARM64:
+		comments = append(comments, "#")
+	}
+	text := c.program.SourceLine(line)
+	for _, comment := range comments {
+		text, _, _ = strings.Cut(text, comment)
+	}
+	if label, rest, ok := strings.Cut(text, ":"); ok && !strings.ContainsAny(label, " \t") {
+		text = rest
+	}
+	if text = strings.Join(strings.Fields(text), " "); text == "" || strings.Contains(text, ";") {
+		return c.disassemble(in)
+	}
+	return text
+}
+
+func (c *Checker) disassemble(in *isa.Inst) string {
+	if in.Target == 0 {
+		return in.Text
+	}
+	return strings.Replace(in.Text, fmt.Sprintf("%#x", in.Target), c.program.Describe(in.Target), 1)
+}
+
+// suggest lists the registers of one's class, with runs shortened, between two phrases.
+// It is empty if there are none.
+func suggest(before string, registers []abi.Reg, like abi.Reg, after string) string {
+	var runs [][]abi.Reg
+	stem := func(r abi.Reg) string { return strings.TrimRight(r.String(), "0123456789") }
+	for _, r := range registers {
+		if like == abi.NoReg || r.Class() != like.Class() {
+			continue
+		}
+		if n := len(runs) - 1; n >= 0 && runs[n][len(runs[n])-1]+1 == r && stem(runs[n][0]) == stem(r) {
+			runs[n] = append(runs[n], r)
+		} else {
+			runs = append(runs, []abi.Reg{r})
+		}
+	}
+	var names []string
+	for _, run := range runs {
+		if len(run) > 2 {
+			names = append(names, fmt.Sprintf("%s to %s", run[0], run[len(run)-1]))
+			continue
+		}
+		for _, r := range run {
+			names = append(names, r.String())
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return before + report.List(names, "or") + after
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,252 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// Options say what to check, and for how long.
+type Options struct {
+	Functions []string // patterns; with none, all the hand-written functions
+	Ignore    []Ignore
+	Steps     int // how many instructions of each function are stepped; 0 for all
+	Calls     int // how many further calls of each are watched; 0 for all
+	// TimeLimit bounds the time that the program runs at full speed; 0 for no limit.
+	TimeLimit time.Duration
+	// Grace, unless 0, bounds that time once something has been found, as a hang often follows.
+	Grace time.Duration
+	machine.Config
+}
+
+// The default limits.
+const (
+	DefaultSteps     = 20_000
+	DefaultCalls     = 5_000
+	DefaultTimeLimit = 30 * time.Second
+	DefaultGrace     = 3 * time.Second
+)
+
+// Run runs a program to its end and checks it.
+func Run(ctx context.Context, p *program.Program, o Options) (_ *record.Check, err error) {
+	functions, err := choose(p, o.Functions)
+	if err != nil {
+		return nil, err
+	}
+	c := newChecker(p, o, functions)
+	c.budget = budget{steps: o.Steps, calls: o.Calls}
+	m, err := p.Start(ctx, o.Config)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	c.run, err = shadow.New(m, p, shadow.Options{
+		Follow:     func(f *program.Function) bool { return c.subjects[f] != nil },
+		Step:       func(*shadow.Thread, *shadow.Frame) bool { return true }, // until the checker has seen the frame
+		AllThreads: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	d := director{Checker: c, result: &record.Check{Target: p.Target.Name}, ignoring: map[*subject]bool{}}
+	if err := cmp.Or(d.follow(), ctx.Err()); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	r := d.result
+	r.Findings = append([]record.Finding{}, c.Findings()...)
+	r.Ignored, r.Functions, r.Notes = c.ignored, c.coverage(), slices.Concat(p.Notes, c.run.Notes)
+	for _, name := range sortedKeys(c.unknown) {
+		r.Unknown = append(r.Unknown, record.Tally{Name: cmp.Or(name, "(unknown)"), Count: c.unknown[name]})
+	}
+	return r, nil
+}
+
+// A director runs a program for a checker, stepping only what that wants to see.
+type director struct {
+	*Checker
+	result   *record.Check
+	ignoring map[*subject]bool
+	blame    func() // for the last signal, should it be fatal
+	signal   machine.Stop
+}
+
+func (d *director) follow() error {
+	clock := newClock(d.options.TimeLimit, d.run.Interrupt)
+	defer clock.stop()
+	for {
+		clock.start()
+		e, err := d.run.Next()
+		if err != nil {
+			return err
+		}
+		if e.Kind != shadow.About && e.Kind != shadow.Ran {
+			clock.charge()
+		}
+		if err := d.See(e); err != nil {
+			return err
+		}
+		if d.suspicious {
+			clock.shorten(d.options.Grace)
+		}
+		if d.finished(e, clock) {
+			return nil
+		}
+		d.steer(e.Thread)
+	}
+}
+
+// steer lets the innermost frame run at full speed unless the checker is stepping it.
+func (d *director) steer(t *shadow.Thread) {
+	top := t.Top()
+	if top == nil {
+		return
+	}
+	v := d.visits[top]
+	// An activation that has ended may still have its return instruction to run.
+	if v == nil || v.activation == nil || !v.stepped || v.ended && v.switched {
+		top.Stepped = false
+	}
+	if s := d.subjects[top.Function]; s != nil && s.released && !d.ignoring[s] {
+		d.ignoring[s] = true
+		d.run.Ignore(s.Function)
+	}
+}
+
+// finished records how the run ended, if it has.
+func (d *director) finished(e *shadow.Event, clock *clock) bool {
+	r := d.result
+	switch {
+	case d.doomed:
+		r.End = record.End{Reason: record.Stopped, Message: "the program was stopped before it returned to the wrong address"}
+		r.Backtrace = nil
+	case e.Kind == shadow.Signaled:
+		d.signal, d.blame, r.Backtrace = e.Stop, d.autopsy(e.Thread), d.backtrace(e.Thread)
+		return false
+	case e.Kind == shadow.Interrupted:
+		r.End = record.End{Reason: record.TimeLimit, Message: fmt.Sprintf("the program was stopped after running for %v; --timeout allows longer", clock.limit)}
+		if clock.shortened {
+			r.End.Message = fmt.Sprintf("the program was stopped %v after the first violation, which may have made it hang; --timeout allows longer", d.options.Grace)
+		}
+		r.Backtrace = d.backtrace(e.Thread)
+	case e.Kind != shadow.Ended:
+		return false
+	case e.Stop.Kind == machine.Killed:
+		d.crashed(e.Stop.Signal)
+	case e.Stop.Kind == machine.Replaced:
+		r.End, r.Backtrace = record.End{Reason: record.Exited, Message: "the program called exec, and was followed no further"}, nil
+	default:
+		r.End = record.End{Reason: record.Exited, Status: e.Stop.Status, Message: fmt.Sprintf("the program exited with status %d", e.Stop.Status)}
+		r.Backtrace = nil
+	}
+	return true
+}
+
+func (d *director) crashed(signal string) {
+	r := d.result
+	r.End = record.End{Reason: record.Crashed, Signal: signal, Message: "the program crashed with " + signal}
+	if signal != d.signal.Signal {
+		r.Backtrace = nil
+		return
+	}
+	if d.signal.Detail != "" {
+		r.End.Message += ": " + d.signal.Detail
+	}
+	if !d.suspicious {
+		d.blame()
+	}
+}
+
+// A clock interrupts a program that has run too long. Stepping is bounded by the
+// budget, so only a step that blocks counts against it.
+type clock struct {
+	limit, used time.Duration
+	shortened   bool
+	since       time.Time
+	timer       *time.Timer
+}
+
+func newClock(limit time.Duration, interrupt func()) *clock {
+	k := &clock{limit: limit, timer: time.AfterFunc(time.Hour, interrupt)}
+	k.stop()
+	return k
+}
+
+func (k *clock) start() {
+	if k.limit > 0 {
+		k.since = time.Now()
+		k.timer.Reset(k.limit - k.used)
+	}
+}
+
+func (k *clock) charge() {
+	if k.limit > 0 {
+		k.used += time.Since(k.since)
+	}
+}
+
+func (k *clock) stop() { k.timer.Stop() }
+
+// shorten leaves at most this much more time, unless it is 0.
+func (k *clock) shorten(left time.Duration) {
+	if left > 0 && (k.limit == 0 || k.used+left < k.limit) {
+		k.limit, k.shortened = k.used+left, true
+	}
+}
+
+const longestBacktrace = 24
+
+// backtrace lists where a thread is and the calls that led there: those that
+// were followed, and those that a chain of frame pointers shows.
+func (c *Checker) backtrace(t *shadow.Thread) []record.Place {
+	type link struct{ position, address uint64 }
+	var links []link
+	for _, frame := range slices.Backward(t.Frames[max(0, len(t.Frames)-longestBacktrace):]) {
+		if frame.Return != 0 {
+			links = append(links, link{frame.SP, frame.Return})
+		}
+	}
+	followed := len(links)
+	word, fp := uint64(c.arch.WordSize), t.Registers.Word[c.arch.FP]
+	if c.program.Target.Conventions()[0].Frame == abi.BackChainFrame {
+		fp = t.SP()
+	}
+	for range longestBacktrace {
+		next, err := machine.ReadWord(c.run.Machine, fp)
+		address, _ := machine.ReadWord(c.run.Machine, fp+word) // it is checked below
+		if err != nil || fp < t.SP() {
+			break
+		}
+		known := slices.ContainsFunc(links[:followed], func(l link) bool { return l.address == address })
+		if site, _ := c.callBefore(address); site != nil && !known {
+			links = append(links, link{fp, address})
+		}
+		if next <= fp {
+			break
+		}
+		fp = next
+	}
+	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(a.position, b.position) })
+	places := []record.Place{c.place(t.Registers.PC, 0)}
+	if top := t.Top(); top != nil && c.program.FunctionAt(t.Registers.PC) == nil && (top.Function == nil || top.Function.Stub) {
+		places[0].Function = top.Name
+	}
+	for _, l := range links[:min(len(links), longestBacktrace)] {
+		places = append(places, c.place(l.address, 1))
+	}
+	return places
+}
+
+// place describes an address. Its line is that of the instruction a distance back: 1 for a return address.
+func (c *Checker) place(address, back uint64) record.Place {
+	line, _ := c.program.LineAt(address - back)
+	return record.Place{Address: record.Address(address), Function: c.program.Describe(address), File: line.File, Line: line.Number}
+}

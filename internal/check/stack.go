@@ -1,0 +1,167 @@
+package check
+
+import (
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// redZone is how far below SP the running code may keep things. A helper has
+// no declared convention, so it gets what the system gives.
+func (s step) redZone() uint64 {
+	if s.helper {
+		return uint64(max(s.roles.RedZone, s.program.Target.Conventions()[0].RedZone))
+	}
+	return uint64(s.roles.RedZone)
+}
+
+// followSP gives up the memory that SP has risen past, and makes fresh what it has come down over.
+func (s step) followSP() {
+	before, after := s.Before.Word[s.arch.SP], s.Thread.SP()
+	if after < before {
+		if before == s.frame.SP {
+			s.movedSP = s.Inst
+		}
+		for _, c := range s.memory.written(after, before) {
+			if !c.below {
+				c.define()
+			}
+		}
+		return
+	}
+	if after == before || s.Inst.Kind == isa.Return {
+		return
+	}
+	released := &doubt{rule: record.RedZone, owner: s.activation, site: s.Inst}
+	for address := range s.memory.written(before-s.redZone(), after-s.redZone()) {
+		s.memory.lose(address, released)
+	}
+}
+
+// ownsSlot reports whether an address is in the activation's frame or among its arguments.
+func (s step) ownsSlot(address uint64, throughStack bool) bool {
+	sp := s.Thread.SP()
+	if address < sp {
+		return sp-address <= s.redZone() || throughStack && sp-address < maxFrame
+	}
+	top := s.frame.SP + uint64(s.roles.ArgumentBase+s.roles.ShadowSpace)
+	if s.plan != nil {
+		top = s.frame.SP + uint64(s.roles.ArgumentBase+s.plan.StackBytes)
+	}
+	return address-sp < maxFrame && (address < top || throughStack)
+}
+
+// store writes a result to memory.
+func (s step) store(f isa.Flow, result []cell, throughStack bool) {
+	if f.Dst.Mem.Opaque {
+		return
+	}
+	start, sp := s.Address(f.Dst), s.Thread.SP()
+	own := s.ownsSlot(start, throughStack)
+	var beyond *doubt
+	if own {
+		s.memory.low = min(s.memory.low, start)
+		if start+s.redZone() < sp {
+			beyond = &doubt{rule: record.RedZone, owner: s.activation, site: s.Inst}
+		}
+	} else {
+		s.export(f, start, firstDoubt(result))
+	}
+	if first := result[0]; f.Op == isa.Copy && f.Src[0].Mem == nil && f.Dst.Size == s.arch.WordSize {
+		if first.lineage&fromStack != 0 {
+			s.memory.escaped = min(s.memory.escaped, s.wordBefore(f.Src[0].Reg))
+		}
+		if first.lineage&fromReturn != 0 && own {
+			s.returnSlot = start
+		}
+	}
+	for i, c := range result {
+		address := s.byteAddress(start, f.Dst, i)
+		s.overwrite(s.memory.get(address), c)
+		switch {
+		case own:
+			c.writer, c.below = s.Inst, address < sp
+		case c.undefined == 0 && c.lineage == 0:
+			c = cell{}
+		}
+		if address+s.redZone() < sp && beyond != nil {
+			c.lose(beyond)
+		}
+		s.memory.set(address, c)
+	}
+}
+
+func (s step) wordBefore(name string) uint64 {
+	if i := s.arch.WordIndex(name); i >= 0 {
+		return s.Before.Word[i]
+	}
+	return ^uint64(0)
+}
+
+// export judges an undefined value that is stored where other code will read it.
+// A plain copy may be a register being saved, so it counts only if the function never reads it back.
+func (s step) export(f isa.Flow, address uint64, d *doubt) {
+	delete(s.exports, address)
+	switch {
+	case d == nil:
+	case d.computed:
+		s.use(d, s.Inst)
+	case d.rule != record.UpperBits || s.fillsInteger(f.Dst):
+		if s.exports == nil {
+			s.exports = map[uint64]*doubt{}
+		}
+		s.exports[address] = d
+	}
+}
+
+// fillsInteger reports whether a store goes through a parameter that points to integers of just its size.
+func (s step) fillsInteger(dst isa.Loc) bool {
+	if s.plan == nil || dst.Mem.Base.Size == 0 {
+		return false
+	}
+	from := s.cells(dst.Mem.Base)[0].copyOf
+	for _, p := range s.plan.Params {
+		if from != nil && len(p.Pieces) == 1 && p.Pieces[0].Reg.String() == from.name && p.Type.Elem() != nil {
+			return p.Type.Elem().Kind().IsInteger() && s.program.Target.Model.Size(p.Type.Elem()) == int64(dst.Size)
+		}
+	}
+	return false
+}
+
+// A slot is a byte of the stack as it was at some moment.
+type slot struct {
+	address uint64
+	cell
+}
+
+// belowSP returns what has been kept below SP since the last call.
+func (m *memory) belowSP(sp uint64) []slot {
+	var kept []slot
+	for address, c := range m.written(m.low, sp) {
+		kept = append(kept, slot{address, *c})
+	}
+	return kept
+}
+
+// unwind forgets the frames of a call that has returned, and puts back what
+// the caller had kept below SP, as lost. Under a helper, what was not overwritten survives.
+func (k *call) unwind(sp uint64) {
+	m := k.from.memory
+	lost := &doubt{rule: record.RedZone, owner: k.from, site: k.site, callee: k.name}
+	for i, kept := range k.below {
+		if now := m.get(kept.address); k.helper && now.writer == kept.writer {
+			k.below[i].cell = now
+		} else {
+			k.below[i].lose(lost)
+		}
+	}
+	for _, c := range m.written(m.low, sp) {
+		*c = cell{}
+	}
+	m.low = sp
+	for _, kept := range k.below {
+		m.set(kept.address, kept.cell)
+		if kept.undefined == 0 {
+			m.low = min(m.low, kept.address)
+		}
+	}
+}

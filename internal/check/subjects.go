@@ -1,0 +1,163 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+// A subject is a function that is being checked.
+type subject struct {
+	*program.Function
+	plan  *abi.Plan // nil if it has no prototype
+	roles *roles
+
+	steps, steppedCalls, watchedCalls int
+	released                          bool // it is no longer followed
+	// joined says that another function has been seen to run into this one with its frame still built.
+	joined bool
+}
+
+// A budget limits what checking costs. A function is stepped until it has had
+// its steps, then watched until it has had its calls, then released. The zero budget has no limits.
+type budget struct {
+	steps, calls           int // for each function
+	totalSteps, totalCalls int // used so far
+}
+
+// Once a run has used the allowances of this many functions, each gets a tenth, so that a large library stays quick.
+const fullAllowances = 4
+
+func allowance(each, total int) int {
+	if total/fullAllowances >= each {
+		return each / 10
+	}
+	return each
+}
+
+func (b *budget) spent(s *subject) bool {
+	return b.steps > 0 && s.steps >= allowance(b.steps, b.totalSteps)
+}
+
+func (b *budget) charge(s *subject) {
+	s.steps++
+	b.totalSteps++
+}
+
+func (b *budget) watch(s *subject) {
+	s.watchedCalls++
+	b.totalCalls++
+	s.released = b.calls > 0 && s.watchedCalls >= allowance(b.calls, b.totalCalls)
+}
+
+func matches(glob, name string) bool {
+	matched, _ := path.Match(glob, name) // patterns are validated when they are given
+	return matched
+}
+
+func validGlob(glob string) error {
+	if _, err := path.Match(glob, ""); err != nil {
+		return fmt.Errorf("%q is not a valid pattern", glob)
+	}
+	return nil
+}
+
+// hasBoundary reports whether a function must keep to a public convention.
+func hasBoundary(p *program.Program, f *program.Function) bool {
+	return f.Global && !f.Stub && !isPrivateRuntime(p, f)
+}
+
+func handWritten(p *program.Program) []*program.Function {
+	return slices.DeleteFunc(slices.Clone(p.Functions), func(f *program.Function) bool {
+		// Assembly at the top level of a C file has no debug information.
+		inC := f.Signature == nil && strings.HasSuffix(f.Unit, ".c")
+		return !hasBoundary(p, f) || !f.User || !f.Assembly && !inC
+	})
+}
+
+// choose returns the functions to check: the hand-written ones, or those that the patterns name.
+func choose(p *program.Program, globs []string) ([]*program.Function, error) {
+	if len(globs) == 0 {
+		chosen := handWritten(p)
+		if len(chosen) == 0 {
+			return nil, errors.New("there is no global function in assembly to check; give assembly files, or name functions with --function")
+		}
+		return chosen, nil
+	}
+	var chosen []*program.Function
+	for _, glob := range globs {
+		if err := validGlob(glob); err != nil {
+			return nil, err
+		}
+		named := slices.DeleteFunc(slices.Clone(p.Functions), func(f *program.Function) bool { return !matches(glob, f.Name) })
+		public := slices.DeleteFunc(slices.Clone(named), func(f *program.Function) bool { return !hasBoundary(p, f) })
+		switch {
+		case len(named) == 0:
+			return nil, fmt.Errorf("no function of %s matches %q", p.Name, glob)
+		case len(public) == 0 && named[0].Stub:
+			return nil, fmt.Errorf("%s is in a shared library; link that library statically to check it", named[0].Name)
+		case len(public) == 0:
+			return nil, fmt.Errorf("%s is local to its file, so may have a convention of its own; name the global functions that call it", named[0].Name)
+		}
+		// Compiled functions are checked only when a pattern can mean nothing else.
+		if slices.ContainsFunc(public, func(f *program.Function) bool { return f.Assembly }) {
+			public = slices.DeleteFunc(public, func(f *program.Function) bool { return !f.Assembly })
+		}
+		chosen = append(chosen, public...)
+	}
+	return chosen, nil
+}
+
+// An Ignore hides the findings of one rule in the functions that match a pattern.
+type Ignore struct{ Rule, Glob string }
+
+// ParseIgnore reads RULE or RULE:GLOB.
+func ParseIgnore(text string) (Ignore, error) {
+	rule, glob, hasGlob := strings.Cut(text, ":")
+	if !hasGlob {
+		glob = "*"
+	}
+	if names := RuleNames(); !slices.Contains(names, rule) {
+		return Ignore{}, fmt.Errorf("there is no rule %q; choose %s", rule, report.List(names, "or"))
+	}
+	return Ignore{rule, glob}, validGlob(glob)
+}
+
+// RuleNames returns the names of all the rules.
+func RuleNames() []string {
+	var names []string
+	for _, r := range record.Rules() {
+		names = append(names, r.Name)
+	}
+	return names
+}
+
+// coverage says how closely each function was checked, in the order of their addresses.
+func (c *Checker) coverage() []record.Coverage {
+	var all []record.Coverage
+	for _, f := range c.program.Functions {
+		s := c.subjects[f]
+		if s == nil {
+			continue
+		}
+		covered := record.Coverage{Name: f.Name, Stepped: s.steppedCalls, Watched: s.watchedCalls, Released: s.released, Prototype: s.plan != nil}
+		if s.plan == nil {
+			covered.LeftOut = []string{record.UpperBits, record.CallerSaved + " in the result"}
+			if c.mayPop() {
+				covered.LeftOut = append(covered.LeftOut, record.StackBalance+" of ret N")
+			}
+			if s.roles.x87Capacity() > 0 {
+				covered.LeftOut = append(covered.LeftOut, record.X87Stack+" of the result")
+			}
+		}
+		all = append(all, covered)
+	}
+	return all
+}

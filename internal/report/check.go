@@ -1,0 +1,128 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+const checkWidth = 80
+
+// FindingText shows a violation as a compiler shows an error: its place, the instruction and a fix.
+func FindingText(f record.Finding, style Style) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s %s\n", style.Paint(Strong, Safe(fileAndLine(f.File, f.Line))+":"), Safe(f.Message), style.Paint(Bad, "["+f.Rule+"]"))
+	if f.Instruction != "" {
+		fmt.Fprintf(&text, "    %s\n", style.Paint(Value, Safe(f.Instruction)))
+	}
+	for _, line := range Wrap(Safe(f.Fix), checkWidth-2) {
+		fmt.Fprintf(&text, "  %s\n", line)
+	}
+	return text.String()
+}
+
+func fileAndLine(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// CheckText shows the findings of a run, and then how much of it was checked.
+func CheckText(c *record.Check, style Style) string {
+	var text strings.Builder
+	for _, f := range c.Findings {
+		text.WriteString(FindingText(f, style) + "\n")
+	}
+	say := func(tone Tone, sentence string) {
+		for _, line := range Wrap(Safe(sentence), checkWidth) {
+			text.WriteString(style.Paint(tone, line) + "\n")
+		}
+	}
+	ending := strings.ToUpper(c.End.Message[:1]) + c.End.Message[1:] + "."
+	if c.Failed() && len(c.Findings) == 0 {
+		say(Bad, ending)
+		for _, place := range c.Backtrace {
+			fmt.Fprintf(&text, "    %s\n", Safe(strings.TrimSpace(Pad(place.Function, 24)+" "+fileAndLine(place.File, place.Line))))
+		}
+		text.WriteString("\n")
+	}
+	say(Strong, verdict(c))
+	for _, sentence := range coverageSentences(c) {
+		say(Plain, sentence)
+	}
+	for _, note := range c.Notes {
+		say(Caution, "Note: "+note+".")
+	}
+	if len(c.Findings) > 0 && c.Failed() && c.End.Reason != record.Exited || c.End.Status != 0 {
+		say(Plain, ending)
+	}
+	return text.String()
+}
+
+func verdict(c *record.Check) string {
+	ran := len(functionsWhere(c, func(f record.Coverage) bool { return f.Stepped+f.Watched > 0 }))
+	var sentence string
+	switch {
+	case len(c.Findings) > 0:
+		sentence = Count(len(c.Findings), "violation")
+	case ran == 0:
+		sentence = "Nothing was checked: none of the functions ran"
+	case c.Failed():
+		sentence = "No violation was found to explain it"
+	default:
+		sentence = "No violations"
+	}
+	if c.Ignored > 0 {
+		sentence += fmt.Sprintf(" (%d ignored)", c.Ignored)
+	}
+	return sentence + "."
+}
+
+func functionsWhere(c *record.Check, wanted func(record.Coverage) bool) []string {
+	var names []string
+	for _, f := range c.Functions {
+		if wanted(f) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// someNames lists names, or the first of many.
+func someNames(names []string) string {
+	const most = 12
+	if len(names) > most+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return List(names, "and")
+}
+
+func coverageSentences(c *record.Check) []string {
+	var sentences, leftOut []string
+	add := func(heading string, names []string) {
+		if len(names) > 0 {
+			sentences = append(sentences, heading+": "+someNames(names)+".")
+		}
+	}
+	ran := func(f record.Coverage) bool { return f.Stepped+f.Watched > 0 }
+	add("Checked", functionsWhere(c, ran))
+	add("Never ran", functionsWhere(c, func(f record.Coverage) bool { return !ran(f) }))
+	add("Past --steps, so later checked only at entry and return", functionsWhere(c, func(f record.Coverage) bool { return f.Watched > 0 && !f.Released }))
+	add("Past --steps and --calls, so later let go", functionsWhere(c, func(f record.Coverage) bool { return f.Released }))
+	undeclared := functionsWhere(c, func(f record.Coverage) bool {
+		if ran(f) && len(f.LeftOut) > len(leftOut) {
+			leftOut = f.LeftOut
+		}
+		return ran(f) && !f.Prototype
+	})
+	add("No prototype", undeclared)
+	add("Left out for those, until --header declares them", leftOut)
+	var unknown []string
+	for _, t := range c.Unknown {
+		unknown = append(unknown, fmt.Sprintf("%s (%d)", t.Name, t.Count))
+	}
+	add("Unknown instructions, taken to define their results", unknown)
+	return sentences
+}
