@@ -35,8 +35,16 @@ func modeOf(m *ctype.Model, t *ctype.Type) mode {
 	return mode{kind: integerMode}
 }
 
+// memberMode is modeOf for part of an aggregate. On i386 only 3DNow! loads a vector of two floats.
+func memberMode(m *ctype.Model, t *ctype.Type) mode {
+	if m.LongDouble == ctype.X87 && m.PointerSize == 4 && t.Kind() == ctype.KindVector && t.Elem().Kind() == ctype.KindFloat && t.Len() == 2 {
+		return mode{kind: blockMode}
+	}
+	return modeOf(m, t)
+}
+
 func arrayMode(m *ctype.Model, t *ctype.Type) mode {
-	elem := modeOf(m, t.Elem())
+	elem := memberMode(m, t.Elem())
 	switch {
 	case elem.kind == blockMode || t.Len() == 1 && elem.isBlock():
 		return mode{kind: blockMode}
@@ -53,7 +61,7 @@ func recordMode(m *ctype.Model, layout *ctype.Layout) mode {
 		if member.BitField || member.Size == 0 && !isFlexibleArray(member.Type) {
 			continue
 		}
-		inner := modeOf(m, member.Type)
+		inner := memberMode(m, member.Type)
 		if inner.kind == blockMode {
 			return inner
 		}

@@ -107,7 +107,10 @@ func i386Param(p *Plan, v *Value, t *ctype.Type) (err error) {
 	} else {
 		gccI386Param(p, v, t)
 	}
-	p.extend(v, t, 4)
+	// Under fastcall Clang fills only cl or cx.
+	if !p.clang() || len(p.Convention.IntArgs) != 2 || !p.Convention.smallIntsOnly || v.Rule != i386Register {
+		p.extend(v, t, 4)
+	}
 	return err
 }
 

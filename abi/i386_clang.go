@@ -105,8 +105,6 @@ func clangI386Vector(p *Plan, v *Value, t *ctype.Type) error {
 	case msvc && p.Func.Variadic:
 		p.state.vectors++
 		i386Push(p, v, 4, i386Stack)
-	case p.Func.Variadic && p.Convention.Target.OS == Windows:
-		i386Push(p, v, 4, i386Stack)
 	case p.Func.Variadic || !i386InVector(p, v):
 		i386Push(p, v, v.Size, i386NoRegisters)
 	}

@@ -15,6 +15,7 @@ type Layout struct {
 	// Members has an entry for each of the record's fields, in order.
 	Members []Member
 
+	lowered bool // Align has been lowered from 8 to 4
 	derived atomic.Pointer[derivedValue]
 }
 
@@ -179,6 +180,9 @@ func (b *builder) finish() {
 		l.Align = max(l.Align, b.capped(b.epiphanyAlign()))
 	}
 	l.Size = alignUp(alignUp(b.end, 8)/8, l.Align)
+	if l.lowered = b.model.actsAsScalar(l); l.lowered {
+		l.Align = 4
+	}
 	if l.Size == 0 && b.model.Records == MicrosoftRecords {
 		l.Size = 4
 		if l.RequiredAlign >= 4 {

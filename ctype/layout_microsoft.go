@@ -111,6 +111,11 @@ func (b *builder) msStructAlign(f measured) int64 {
 		}
 		return f.align
 	}
+	if t.record != nil && t.align == 0 {
+		if inner, _ := b.model.Layout(t); inner.lowered {
+			return 8
+		}
+	}
 	if t.kind == KindComplex && t.align == 0 {
 		t = t.elem
 	}

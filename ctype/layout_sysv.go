@@ -6,11 +6,8 @@ import "slices"
 // next free bit, unless it would then cross a boundary of its own type.
 func (b *builder) placeSystemV(f measured) {
 	if !f.BitField {
-		switch m := b.model; {
-		case m.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4:
+		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 {
 			f.align = 8
-		case m.Align64 == 4 && !m.Clang && f.align == 8 && m.requiredAlign(f) == 0 && m.actsAsScalar(f.Type.innermost()):
-			f.align = 4
 		}
 		b.putWhole(f, b.gnuAlign(f))
 		return
@@ -43,17 +40,22 @@ func (b *builder) alignDeclared(f measured) {
 	}
 }
 
-// actsAsScalar reports whether t is an 8-aligned record that GCC for i386 takes
-// for a long long, a double or a complex double, and so aligns to 4 as a member.
-func (m *Model) actsAsScalar(t *Type) bool {
-	if t.record == nil {
+// actsAsScalar reports whether GCC for i386 takes an 8-aligned record for a
+// long long, a double or a complex double, and so aligns it to 4 as it does those.
+func (m *Model) actsAsScalar(l *Layout) bool {
+	if m.Align64 != 4 || m.Clang || l.Align != 8 || l.RequiredAlign != 0 {
 		return false
 	}
-	size := m.Size(t)
-	for t.kind == KindStruct && len(t.Record().Fields) == 1 && m.Size(t.Record().Fields[0].Type.innermost()) == size {
-		t = t.Record().Fields[0].Type.innermost()
+	for _, member := range l.Members {
+		if t := member.Type.innermost(); !l.Union && m.Size(t) == l.Size {
+			if t.record != nil {
+				inner, _ := m.Layout(t) // measured already
+				return inner.lowered || inner.Align < 8 && l.Size == 8 && m.isLoadable(t)
+			}
+			return t.kind != KindVector
+		}
 	}
-	return t.kind == KindComplex || t.kind != KindVector && size == 8 && m.isLoadable(t)
+	return l.Size == 8 && bool(allLoadable(m, l))
 }
 
 type loadable bool
@@ -71,7 +73,9 @@ func (m *Model) isLoadable(t *Type) bool {
 		return true
 	}
 	layout, _ := m.Layout(t) // measured already
-	return bool(*Derive(m, layout, func(m *Model, l *Layout) loadable {
-		return loadable(!slices.ContainsFunc(l.Members, func(member Member) bool { return !m.isLoadable(member.Type) }))
-	}))
+	return bool(*Derive(m, layout, allLoadable))
+}
+
+func allLoadable(m *Model, l *Layout) loadable {
+	return loadable(!slices.ContainsFunc(l.Members, func(member Member) bool { return !m.isLoadable(member.Type) }))
 }

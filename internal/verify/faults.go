@@ -1,10 +1,9 @@
 package verify
 
 import (
-	"math/bits"
+	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
-	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/siggen"
 )
 
@@ -17,18 +16,7 @@ type fault struct {
 	strikes func(p *abi.Plan, v *abi.Value) bool
 }
 
-var faults = []fault{
-	{abi.GCC, "va_arg under sysv_abi on Windows follows a pointer wherever Win64 would pass one", func(p *abi.Plan, v *abi.Value) bool {
-		sysvOnWindows := p.Convention.Target.OS == abi.Windows && p.Convention.Varargs == abi.SaveAreaVarargs
-		return sysvOnWindows && v.Variadic && (v.Size > 8 || bits.OnesCount64(uint64(v.Size)) != 1 || v.Type.Kind() == ctype.KindVector)
-	}},
-	{abi.Clang, "va_arg under Win64 does not follow the pointer to a small struct with a flexible array, or to a small vector", func(p *abi.Plan, v *abi.Value) bool {
-		return v.Variadic && v.Pass == abi.Indirect && v.Size <= 8 && p.Convention.ShadowSpace > 0
-	}},
-	{abi.GCC, "va_arg under ms_abi does not follow the pointer to an argument passed by reference", func(p *abi.Plan, v *abi.Value) bool {
-		return v.Variadic && v.Pass == abi.Indirect && p.Convention.Target.Arch == abi.AMD64 && p.Convention.Target.OS != abi.Windows
-	}},
-}
+var faults = slices.Concat(x86Faults, []fault{})
 
 // knownFault names the bug that explains a mismatch, if there is one. The
 // compiler must have been seen to contradict itself, and the plan must match its caller.
@@ -43,7 +31,7 @@ func (j *judge) knownFault(s siggen.Signature, seen *observation) string {
 		_, v := c.value(i)
 		mask := significant(c.model(), v.Type)
 		contradicts = contradicts || !sighting.isConsistent(mask)
-		if i < len(plan.Params) && hasBytes(mask) && !sighting.Written.covers(j.cpu.trailOf(v), mask) {
+		if i < len(plan.Params) && hasBytes(mask) && !garbledByMMX(plan, v) && !sighting.Written.covers(j.cpu.trailOf(v), mask) {
 			return ""
 		}
 	}

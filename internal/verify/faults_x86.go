@@ -1,0 +1,45 @@
+package verify
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+var x86Faults = []fault{
+	{abi.GCC, "va_arg under sysv_abi on Windows follows a pointer wherever Win64 would pass one", func(p *abi.Plan, v *abi.Value) bool {
+		sysvOnWindows := p.Convention.Target.OS == abi.Windows && p.Convention.Varargs == abi.SaveAreaVarargs
+		return sysvOnWindows && v.Variadic && (v.Size > 8 || bits.OnesCount64(uint64(v.Size)) != 1 || v.Type.Kind() == ctype.KindVector)
+	}},
+	{abi.Clang, "va_arg under Win64 does not follow the pointer to a small struct with a flexible array, or to a small vector", func(p *abi.Plan, v *abi.Value) bool {
+		return v.Variadic && v.Pass == abi.Indirect && v.Size <= 8 && p.Convention.ShadowSpace > 0
+	}},
+	{abi.GCC, "va_arg under ms_abi does not follow the pointer to an argument passed by reference", func(p *abi.Plan, v *abi.Value) bool {
+		return v.Variadic && v.Pass == abi.Indirect && p.Convention.Target.Arch == abi.AMD64 && p.Convention.Target.OS != abi.Windows
+	}},
+	{abi.GCC, "it moves floating values through the x87 while an argument or the result occupies the same registers as MMX", garbledByMMX},
+	{abi.Clang, "va_arg on i386 does not align a _Float128", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Target.Arch == abi.I386 && v.Variadic && v.Type.Kind() == ctype.KindFloat128
+	}},
+	{abi.Clang, "on 32-bit Windows its callers and callees align a variadic function's vectors differently", func(p *abi.Plan, v *abi.Value) bool {
+		t := p.Convention.Target
+		return t.Arch == abi.I386 && t.OS == abi.Windows && p.Func.Variadic && v.Type.Kind() == ctype.KindVector
+	}},
+}
+
+// garbledByMMX reports whether v may be lost even on the caller's side.
+func garbledByMMX(p *abi.Plan, v *abi.Value) bool {
+	usesMMX := func(v abi.Value) bool { return strings.HasPrefix(v.Location(), "mm") }
+	if !usesMMX(p.Result) && !slices.ContainsFunc(p.Params, usesMMX) {
+		return false
+	}
+	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
+		if leaf.Type.Kind().IsFloat() {
+			return true
+		}
+	}
+	return usesMMX(*v)
+}
