@@ -65,6 +65,10 @@ type Function struct {
 
 	// Defined says that it has a body.
 	Defined, Static bool
+	// ExternC says that it is declared extern "C", or inside such a block.
+	ExternC bool
+	// Approximate says that its type stands for one of C++ that is passed alike: a reference has become a pointer, or noexcept is dropped.
+	Approximate bool
 	// Included says that only included files declare it.
 	Included bool
 	// Pointer says that it is not itself a function, but a typedef of a function

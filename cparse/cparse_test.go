@@ -32,6 +32,19 @@ func TestSelect(t *testing.T) {
 	}
 }
 
+func TestTracesOfCPlusPlus(t *testing.T) {
+	const text = `extern "C" int a(int); extern "C" { int b(int &); extern "C++" { int c(int); } }
+		typedef int &R; int d(R); int e(void (*)() noexcept); int f(int) noexcept;`
+	got := ""
+	functions, _ := parse(t, text, target(t, linux64), cparse.Options{}).Select("")
+	for _, f := range functions {
+		got += fmt.Sprintf("%s %t %t, ", f.Name, f.ExternC, f.Approximate)
+	}
+	if want := "a true false, b true true, c false false, d false true, e false true, f false false, "; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestTransparentUnion(t *testing.T) {
 	unit := parse(t, "union u { int *i; char *c; }; typedef union u T __attribute__((transparent_union)); void f(T, union u);", target(t, linux64), cparse.Options{})
 	if params := unit.Functions[0].Type.Params; !params[0].Type.Record().Transparent || params[1].Type.Record().Transparent {

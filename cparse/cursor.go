@@ -14,10 +14,11 @@ type parser struct {
 	inDictionary bool // it reads a built-in definition
 	depth        int
 
-	steps     []step // of the declarators being read, innermost last
-	fields    []field
-	declaring token // the name of the function being declared, for when its declaration fails
-	linkages  int   // open extern "C" blocks
+	steps       []step // of the declarators being read, innermost last
+	fields      []field
+	declaring   token  // the name of the function being declared, for when its declaration fails
+	approximate bool   // the current declaration has lost something of C++
+	linkages    []bool // the open extern blocks: whether each is extern "C"
 }
 
 // A cursor holds the tokens of the current declaration, so that the parser can look ahead and go back.

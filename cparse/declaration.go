@@ -11,7 +11,7 @@ import (
 // declarations reads to the end of the input.
 func (p *parser) declarations() {
 	for p.forget(); !p.is(tEnd); p.forget() {
-		p.declaring = token{}
+		p.declaring, p.approximate = token{}, false
 		d := p.attempt(p.declaration)
 		if d == nil {
 			continue
@@ -151,11 +151,11 @@ func (p *parser) nonDeclaration() bool {
 	switch t := p.tok(); {
 	case t.kind == ';':
 		p.advance()
-	case t.kind == '}' && p.linkages > 0:
-		p.linkages--
+	case t.kind == '}' && len(p.linkages) > 0:
+		p.linkages = p.linkages[:len(p.linkages)-1]
 		p.advance()
 	case t.keyword() == kExtern && p.peek(1).kind == tString && p.peek(2).kind == '{':
-		p.linkages++
+		p.linkages = append(p.linkages, p.peek(1).text == `"C"`)
 		p.i += 3
 	case t.keyword() == kStaticAssert:
 		p.staticAssert()
@@ -228,7 +228,7 @@ func (p *parser) declare(s *specifiers, d *declarator, defined bool) {
 		p.declareFunction(s, d, defined)
 		return
 	}
-	e := &entity{typedef: s.typedef, value: value{typ: t, object: true}}
+	e := &entity{typedef: s.typedef, approximate: p.approximate && !s.defines, value: value{typ: t, object: true}}
 	if s.typedef {
 		e.typ = p.aliased(d).Named(name.text)
 		if s.defines && s.base.Tag() == "" && e.typ.Alignment() == 0 && t == s.base && d.problem == "" && !d.transparent {
@@ -296,6 +296,7 @@ func (p *parser) declareFunction(s *specifiers, d *declarator, defined bool) {
 		p.redeclare(f, s, d, &signature, open)
 	}
 	f.Defined, f.Static, f.Label = f.Defined || defined, f.Static || s.static, cmp.Or(f.Label, d.label)
+	f.ExternC, f.Approximate = f.ExternC || s.externC || len(p.linkages) > 0 && p.linkages[len(p.linkages)-1], f.Approximate || p.approximate
 	name.sym.entity = &entity{function: f, value: value{typ: d.typ, object: true}}
 }
 

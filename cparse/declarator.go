@@ -63,7 +63,7 @@ func (p *parser) declarator(s *specifiers, where context) declarator {
 func (p *parser) derivation(d *declarator, where context) {
 	p.enter()
 	defer p.leave()
-	p.pointers(where)
+	p.stars(where)
 	inner := len(p.steps)
 	switch t := p.tok(); {
 	case t.kind == '(' && p.opensDeclarator(where):
@@ -81,8 +81,8 @@ func (p *parser) derivation(d *declarator, where context) {
 	slices.Reverse(p.steps[inner:])
 }
 
-// pointers reads the stars before a name, and the qualifiers and attributes among them.
-func (p *parser) pointers(where context) {
+// stars reads the stars before a name, and the qualifiers and attributes among them.
+func (p *parser) stars(where context) {
 	var a attributes
 	flush := func() {
 		if a != (attributes{}) {
@@ -94,6 +94,7 @@ func (p *parser) pointers(where context) {
 		switch t := p.tok(); {
 		case t.kind == '*' || t.kind == '^' || t.kind == '&' || t.kind == tAnd:
 			if t.kind != '*' && t.kind != '^' { // a block is a pointer too
+				p.approximate = true
 				p.warn(t.pos, "a C++ reference is taken for the pointer that it is passed as")
 			}
 			flush()
@@ -208,7 +209,7 @@ func (p *parser) derive(t *ctype.Type, steps []step, d *declarator, where contex
 	for i, s := range steps {
 		switch s.kind {
 		case '*':
-			t = ctype.PointerTo(t).Qualified(s.quals)
+			t = p.pointerTo(t).Qualified(s.quals)
 		case '[':
 			t = p.arrayOf(t, &s, where == inParams)
 		case '(':
@@ -216,7 +217,11 @@ func (p *parser) derive(t *ctype.Type, steps []step, d *declarator, where contex
 				p.fail(s.pos, "a function cannot return %s, only a pointer to it", clip(t.String()))
 			}
 			d.params = s.params
-			t = ctype.FuncOf(ctype.Func{Result: t, Params: s.params.params, Variadic: s.params.variadic})
+			f := ctype.Func{Result: t, Params: s.params.params, Variadic: s.params.variadic}
+			if i == len(steps)-1 && s.attrs == nil && d.regparm == 0 { // saves making the commonest types twice
+				f.Convention, d.convention = d.convention, ""
+			}
+			t = ctype.FuncOf(f)
 			if s.attrs != nil {
 				t = p.withConvention(t, s.attrs, 0)
 			}
@@ -230,6 +235,19 @@ func (p *parser) derive(t *ctype.Type, steps []step, d *declarator, where contex
 		}
 	}
 	return t
+}
+
+// pointerTo shares the pointers to a typedef or a basic type, which headers write again and again.
+func (p *parser) pointerTo(t *ctype.Type) *ctype.Type {
+	if t.Kind() == ctype.KindFunction {
+		return t.Decay()
+	}
+	pointer := p.pointers[t]
+	if pointer == nil {
+		pointer = ctype.PointerTo(t)
+		p.pointers[t] = pointer
+	}
+	return pointer
 }
 
 func (p *parser) arrayOf(elem *ctype.Type, s *step, param bool) *ctype.Type {
@@ -282,18 +300,15 @@ func (p *parser) applyInside(t *ctype.Type, a *attributes, rest []step, d *decla
 
 // deferConvention hands a convention on: GCC to the next attributes or to the declaration, Clang to the next function.
 func (p *parser) deferConvention(a *attributes, rest []step, d *declarator) {
-	to := &d.attributes
-	for i := range rest {
-		s := &rest[i]
-		if p.dialect.model.Clang && s.kind == '(' {
-			to = &attributes{}
-			s.attrs = to
-			break
+	to, taker := &d.attributes, tName
+	if p.dialect.model.Clang {
+		taker = '('
+	}
+	if i := slices.IndexFunc(rest, func(s step) bool { return s.kind == taker }); i >= 0 {
+		if rest[i].attrs == nil {
+			rest[i].attrs = &attributes{}
 		}
-		if !p.dialect.model.Clang && s.kind == tName {
-			to = s.attrs
-			break
-		}
+		to = rest[i].attrs
 	}
 	to.setConvention(a.convention)
 	to.regparm, to.pos = cmp.Or(a.regparm, to.regparm), a.pos
@@ -349,7 +364,9 @@ func (p *parser) afterDeclarator(d *declarator, where context) {
 // trailing reads the attributes that follow a declarator, and macros that may stand for some.
 func (p *parser) trailing(a *attributes, where context) {
 	for {
-		switch t := p.tok(); {
+		t := p.tok()
+		p.approximate = p.approximate || t.text == "noexcept" && where != inFile
+		switch {
 		case p.startsAttribute(0):
 			p.attribute(a)
 		case t.kind != tName || t.keyword() != notKeyword || t.sym.entity != nil:

@@ -90,8 +90,18 @@ func (d *dialect) define(name string) *entry {
 // neonType returns the definition of an Arm vector such as float32x4_t, or of a tuple such as uint8x16x2_t, or "".
 func (d *dialect) neonType(name string) string {
 	stem, ok := strings.CutSuffix(name, "_t")
+	if !ok || !d.holds("__aarch64__|__arm__") {
+		return ""
+	}
+	// GCC's arm_neon.h starts from __Int8x8_t, or on 32-bit Arm from __simd64_int8_t.
+	stem = strings.ToLower(strings.TrimPrefix(stem, "__"))
+	if simd, ok := strings.CutPrefix(stem, "simd"); ok {
+		if size, lane, _ := strings.Cut(simd, "_"); size == "64" || size == "128" {
+			return strings.Replace(lane, "poly", "uint", 1) + "_t __attribute__((vector_size(" + size + " / 8)))"
+		}
+	}
 	parts := strings.Split(stem, "x")
-	if !ok || len(parts) < 2 || len(parts) > 3 || !d.holds("__aarch64__|__arm__") {
+	if len(parts) < 2 || len(parts) > 3 {
 		return ""
 	}
 	class := strings.TrimRight(parts[0], "0123456789")
@@ -199,7 +209,7 @@ func (p *parser) complete(t *ctype.Type, at int32) {
 	for t.Kind() == ctype.KindArray {
 		t = t.Elem()
 	}
-	if !t.Kind().IsRecord() || t.Record() != nil || p.options.Preprocessed || p.depth > maxNesting/2 {
+	if !t.Kind().IsRecord() || t.Record() != nil || p.preprocessed || p.depth > maxNesting/2 {
 		return
 	}
 	if e := p.dialect.define(t.Kind().String() + "." + t.Tag()); e != nil {

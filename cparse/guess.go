@@ -21,8 +21,9 @@ func containsAny(s string, parts ...string) bool {
 }
 
 func suggestsExport(name string) bool {
-	return strings.Contains(name, "API") || strings.HasSuffix(name, "_api") || strings.HasPrefix(name, "Py_") ||
-		containsAny(strings.ToUpper(name), "EXPORT", "IMPORT", "EXTERN", "PUBLIC", "INLINE", "DECLSPEC", "DEPRECATED")
+	return strings.HasSuffix(name, "_api") || strings.HasPrefix(name, "Py_") ||
+		containsAny(name, "API", "EXPORT", "IMPORT", "EXTERN", "PUBLIC", "INLINE", "DECLSPEC", "DEPRECATED", "DllExport", "DllImport") ||
+		strings.HasSuffix(name, "export") || strings.HasSuffix(name, "inline") || strings.HasSuffix(name, "extern")
 }
 
 func suggestsLayout(name string) bool {
@@ -89,8 +90,11 @@ func (p *parser) continuesDeclarator(n int) bool {
 
 // decoration reads a macro that stands between a type and the declared name, if the current identifier is one.
 func (p *parser) decoration(a *attributes, where context) bool {
+	if k := p.peek(1).kind; p.preprocessed || k == ',' || k == ')' || k == ';' {
+		return false
+	}
 	t, n := *p.tok(), 1
-	if p.options.Preprocessed || t.sym.entity != nil && !t.sym.isTypedef() {
+	if t.sym.entity != nil && !t.sym.isTypedef() {
 		return false
 	}
 	if p.peek(1).kind == '(' && p.peek(2).kind != '*' {

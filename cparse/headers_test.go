@@ -33,8 +33,8 @@ func bothWays(t *testing.T, text string, target *abi.Target) (preprocessed strin
 	return preprocessed, with, without
 }
 
-// declaredByGCC returns the functions that GCC finds in text, outside its own headers if system is set.
-func declaredByGCC(t *testing.T, gcc toolchain.Command, text string) (all, system []string) {
+// declaredByGCC returns the functions that GCC finds in text.
+func declaredByGCC(t *testing.T, gcc toolchain.Command, text string) []string {
 	t.Helper()
 	list := filepath.Join(t.TempDir(), "functions")
 	compile(t, gcc, text, "-fsyntax-only", "-aux-info", list)
@@ -42,14 +42,12 @@ func declaredByGCC(t *testing.T, gcc toolchain.Command, text string) (all, syste
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range regexp.MustCompile(`(?m)^/\* (\S+):\d+:.[CF] \*/ .*?(\w+) \([^*]`).FindAllStringSubmatch(lines, -1) {
-		if all = append(all, m[2]); !strings.Contains(m[1], "/lib/gcc/") || strings.Contains(m[1], "/../") {
-			system = append(system, m[2])
-		}
+	var names []string
+	for _, m := range regexp.MustCompile(`(?m)^/\* \S+:\d+:.[CF] \*/ .*?(\w+) \([^*]`).FindAllStringSubmatch(lines, -1) {
+		names = append(names, m[1])
 	}
-	slices.Sort(all)
-	slices.Sort(system)
-	return slices.Compact(all), slices.Compact(system)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func functionsByName(unit *cparse.Unit) map[string]*cparse.Function {
@@ -66,9 +64,9 @@ func TestWindowsLinkerNames(t *testing.T) {
 	target := target(t, mingw32)
 	gcc := compiler(t, target)
 	preprocessed, with, without := bothWays(t, header, target)
-	all, system := declaredByGCC(t, gcc, preprocessed)
-	if len(system) < 6000 {
-		t.Fatalf("GCC lists only %d functions", len(system))
+	all := declaredByGCC(t, gcc, preprocessed)
+	if len(all) < 6000 {
+		t.Fatalf("GCC lists only %d functions", len(all))
 	}
 	// Without dllimport, the address of a function is its plain symbol.
 	table := strings.NewReplacer("__dllimport__", "", "dllimport", "").Replace(preprocessed) + "void *callframe_table[] = {" + strings.Join(all, ",") + "};\n"
@@ -79,20 +77,19 @@ func TestWindowsLinkerNames(t *testing.T) {
 		want[name] = symbols[i][1]
 	}
 	for _, way := range []struct {
-		name      string
-		unit      *cparse.Unit
-		functions []string
-	}{{"compiler", with, all}, {"built in", without, system}} {
+		name string
+		unit *cparse.Unit
+	}{{"compiler", with}, {"built in", without}} {
 		for _, d := range slices.Concat(way.unit.Errors, way.unit.Warnings) {
 			t.Errorf("%s: %v", way.name, d)
 		}
 		found := functionsByName(way.unit)
-		for _, name := range way.functions {
+		for _, name := range all {
 			if got := linkerName(target, found[name]); got != want[name] {
 				t.Errorf("%s: %s is %s, want %s", way.name, name, got, want[name])
 			}
 		}
-		t.Logf("%s: %d functions", way.name, len(way.functions))
+		t.Logf("%s: %d functions", way.name, len(all))
 	}
 }
 

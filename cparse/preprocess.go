@@ -5,15 +5,18 @@ import (
 	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
 )
 
 // A preprocessor turns sources into the tokens that the parser reads.
 type preprocessor struct {
 	sources
-	dialect *dialect
-	options *Options
-	symbols map[string]*symbol
-	spare   []symbol // allocated together
+	dialect      *dialect
+	options      *Options
+	preprocessed bool // every macro has been expanded, so none is defined and none can be missing
+	symbols      map[string]*symbol
+	pointers     map[*ctype.Type]*ctype.Type
+	spare        []symbol // allocated together
 
 	files      []*openFile
 	conditions []condition
@@ -51,7 +54,8 @@ func newPreprocessor(target *abi.Target, options *Options, size int) *preprocess
 	return &preprocessor{
 		dialect: newDialect(target), options: options,
 		symbols: make(map[string]*symbol, min(size, MaxInput/16)/64), loaded: map[string]*source{},
-		pragmas: pragmas{pushed: map[*symbol][]*macro{}, renamed: map[string]string{}},
+		pointers: map[*ctype.Type]*ctype.Type{},
+		pragmas:  pragmas{pushed: map[*symbol][]*macro{}, renamed: map[string]string{}},
 	}
 }
 
@@ -59,13 +63,19 @@ func newPreprocessor(target *abi.Target, options *Options, size int) *preprocess
 func (pp *preprocessor) begin(text string) {
 	src := pp.add(pp.options.Name, text)
 	pp.bytesRead = len(text)
-	if !pp.options.Preprocessed {
+	pp.preprocessed = pp.options.Preprocessed || isCompilerOutput(text)
+	if !pp.preprocessed {
 		src.text = unwrap(src.text)
 	}
 	pp.open(header{source: src})
-	if len(pp.options.Defines) > 0 && !pp.options.Preprocessed {
+	if len(pp.options.Defines) > 0 && !pp.preprocessed {
 		pp.open(header{source: pp.remember("<command line>", defineLines(pp.options.Defines))})
 	}
+}
+
+// isCompilerOutput reports whether text begins with a line marker, and has nothing left to preprocess.
+func isCompilerOutput(text string) bool {
+	return (strings.HasPrefix(text, `# 0 "`) || strings.HasPrefix(text, `# 1 "`)) && !containsAny(text, "#define", "#if", "#include")
 }
 
 func defineLines(defines []string) string {
@@ -159,7 +169,7 @@ func (pp *preprocessor) dispatch(f *openFile, name *token) (skip bool) {
 		sym := pp.macroName(f, name)
 		start := f.i
 		f.skipLine()
-		if !pp.options.Preprocessed {
+		if !pp.preprocessed {
 			sym.macro = &macro{definition: f.text[start:f.i]}
 		}
 	case "undef":

@@ -79,9 +79,13 @@ func (src *source) line(offset int32) int {
 	if src.lines == nil {
 		text := src.original
 		src.lines = make([]int32, 1, strings.Count(text, "\n")+1)
-		for i := range len(text) {
-			if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
-				src.lines = append(src.lines, int32(i+1))
+		if strings.Contains(text, "\r") { // alone, it ends a line too
+			text = strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(text)
+		}
+		end := 0
+		for line := range strings.Lines(text) {
+			if end += len(line); strings.HasSuffix(line, "\n") {
+				src.lines = append(src.lines, int32(end))
 			}
 		}
 	}

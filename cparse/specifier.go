@@ -23,6 +23,7 @@ type specifiers struct {
 	base                    *ctype.Type
 	start                   int32
 	typedef, static, extern bool
+	externC                 bool
 	implicit                bool // no type is written, which old C takes for int
 	defines                 bool // base is a struct, union or enum whose body is here
 
@@ -94,6 +95,7 @@ func (p *parser) specifier(s *specifiers, where context) bool {
 		s.quals |= k.qualifier()
 	case k == kExtern && p.peek(1).kind == tString: // extern "C"
 		p.advance()
+		s.externC = p.tok().text == `"C"`
 	default:
 		s.typedef, s.static, s.extern = s.typedef || k == kTypedef, s.static || k == kStatic, s.extern || k == kExtern
 	}
@@ -179,13 +181,14 @@ func basicType(counts *[kComplex + 1]uint8) *ctype.Type {
 func (p *parser) namedSpecifier(s *specifiers, where context) bool {
 	t := p.tok()
 	if s.hasType() {
-		if t.text == "complex" && !p.options.Preprocessed && s.basic[kFloat]+s.basic[kDouble] > 0 && p.peek(1).kind != ';' {
+		if t.text == "complex" && !p.preprocessed && s.basic[kFloat]+s.basic[kDouble] > 0 && p.peek(1).kind != ';' {
 			return p.expandWord(declarationWord)
 		}
 		return p.decoration(&s.attributes, where)
 	}
 	if typ := p.typeNamed(t); typ != nil && (s.basic[kComplex] == 0 || typ.Kind().IsFloat()) {
 		p.noteForeign(t)
+		p.approximate = p.approximate || t.sym.entity != nil && t.sym.entity.approximate
 		s.base = typ
 		p.advance()
 		return true

@@ -14,8 +14,8 @@ type symbol struct {
 // An entity is a typedef, an enum constant, a variable or a function.
 type entity struct {
 	value
-	typedef  bool
-	function *Function
+	typedef, approximate bool
+	function             *Function
 }
 
 func (s *symbol) isTypedef() bool { return s.entity != nil && s.entity.typedef }
@@ -32,7 +32,7 @@ func (pp *preprocessor) intern(name string) *symbol {
 	sym := &pp.spare[0]
 	pp.spare = pp.spare[1:]
 	sym.keyword = keywordOf(name)
-	if !pp.options.Preprocessed {
+	if !pp.preprocessed {
 		sym.macro = pp.dialect.macro(name)
 	}
 	pp.symbols[name] = sym
