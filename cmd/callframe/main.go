@@ -26,7 +26,7 @@ func verbs() []*cobra.Command {
 
 		newRunCommand(),
 
-		// newTraceCommand(),
+		newTraceCommand(),
 
 		newCheckCommand(),
 

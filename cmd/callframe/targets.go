@@ -31,7 +31,7 @@ func verbsByTarget() []verbCheck {
 
 		// {"run", runWorksOn},
 
-		// {"trace", traceWorksOn},
+		{"trace", programsRunOn},
 
 		{"check", programsRunOn},
 

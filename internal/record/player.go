@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Player rebuilds the state after any step of a trace.
@@ -105,10 +106,16 @@ func (p *Player) Register(name string) Content {
 	return Content{}
 }
 
-// AfterPrologue returns the step that completes the prologue of the first call
-// of a function, or the step that enters it if no prologue completes.
-func (t *Trace) AfterPrologue(function string) (int, error) {
-	depth, entry, entryDepth := 0, -1, 0
+// SameFunction reports whether a frame's function is the named one, or an
+// optimiser's variant of it such as f.constprop.0.
+func SameFunction(function, name string) bool {
+	return name != "" && (function == name || strings.HasPrefix(function, name+"."))
+}
+
+// AfterPrologue returns the step that completes the prologue of a call of a
+// function, counted from 1, or the step that enters it if no prologue completes.
+func (t *Trace) AfterPrologue(function string, call int) (int, error) {
+	depth, calls, entry, entryDepth := 0, 0, -1, 0
 	for i := range t.Steps {
 		step := &t.Steps[i]
 		depth -= step.Pop
@@ -117,16 +124,21 @@ func (t *Trace) AfterPrologue(function string) (int, error) {
 		}
 		for _, f := range step.Push {
 			depth++
-			if entry < 0 && f.Function == function {
-				entry, entryDepth = i, depth
+			if entry < 0 && SameFunction(f.Function, function) {
+				if calls++; calls == call {
+					entry, entryDepth = i, depth
+				}
 			}
 		}
 		if entry >= 0 && step.Built && depth == entryDepth {
 			return i, nil
 		}
 	}
-	if entry < 0 {
-		return 0, fmt.Errorf("%s was never called: %s", function, t.End.Message)
+	switch {
+	case calls == 0:
+		return 0, fmt.Errorf("%s was never called. %s", function, t.End.Message)
+	case entry < 0:
+		return 0, fmt.Errorf("call %d of %s is the last. %s", calls, function, t.End.Message)
 	}
 	return entry, nil
 }

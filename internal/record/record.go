@@ -8,6 +8,7 @@ package record
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Schema is the version of the file format.
@@ -103,12 +104,19 @@ type Argument struct {
 	Note  string `json:"note,omitempty"`
 }
 
+// Content returns the argument's value and note.
+func (a Argument) Content() Content { return Content{Value: a.Value, Note: a.Note} }
+
 // Label says what a slot is for. Role is one of the roles of package frame.
 type Label struct {
 	Role   string `json:"role"`
 	Name   string `json:"name,omitempty"`
 	Type   string `json:"type,omitempty"`
 	Detail string `json:"detail,omitempty"` // "copy of argument 1", "main's"
+
+	// A field, an element or padding within a larger value gives that value's name and type.
+	Of     string `json:"of,omitempty"`
+	OfType string `json:"of_type,omitempty"`
 }
 
 // Content is what a slot or a register holds.
@@ -116,6 +124,14 @@ type Content struct {
 	Value  string  `json:"value,omitempty"`  // as C would print it; empty if never written
 	Note   string  `json:"note,omitempty"`   // what the value means: "&x in main"
 	Points Address `json:"points,omitempty"` // the stack address that it points at
+}
+
+// Brief returns the shortest way to tell the content: what a pointer points at, or else the value.
+func (c Content) Brief() string {
+	if c.Note != "" && strings.HasPrefix(c.Value, "0x") && !strings.HasSuffix(c.Note, " bits") {
+		return c.Note
+	}
+	return c.Value
 }
 
 // SlotKey names a slot.

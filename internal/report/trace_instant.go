@@ -1,0 +1,352 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/frame"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// An Instant is the state of a traced program after one step.
+type Instant struct {
+	trace  *record.Trace
+	player *record.Player
+}
+
+// InstantAt returns the state after a step.
+func InstantAt(t *record.Trace, step int) Instant {
+	player := record.NewPlayer(t)
+	player.Seek(step)
+	return Instant{t, player}
+}
+
+func (in Instant) step() *record.Step { return &in.trace.Steps[in.player.Index()] }
+
+// A picture of a deep stack shows only its ends.
+const oldestShown, newestShown = 2, 8
+
+// depths returns those of the frames to draw, outermost first, with -1 where some are left out.
+func (in Instant) depths() (depths []int, omitted int) {
+	n := in.player.Depth()
+	for depth := 0; depth < n; depth++ {
+		if depth == oldestShown && n > oldestShown+newestShown+1 {
+			omitted = n - oldestShown - newestShown
+			depths = append(depths, -1)
+			depth += omitted
+		}
+		depths = append(depths, depth)
+	}
+	return depths, omitted
+}
+
+// A stackPointer is a register that points into the stack.
+type stackPointer struct {
+	name    string
+	address record.Address
+}
+
+// pointers returns SP and, if the innermost function has made one, its frame
+// pointer. Addresses are written from the last.
+func (in Instant) pointers() []stackPointer {
+	m := in.trace.Machine
+	pointers := []stackPointer{{m.SP, in.player.Register(m.SP).Points}}
+	fp := in.player.Register(m.FP).Points
+	if fp == 0 || in.player.Depth() == 0 {
+		return pointers
+	}
+	top := in.player.Frame(in.player.Depth() - 1)
+	saved := slices.IndexFunc(top.Slots, func(s record.Slot) bool {
+		return s.Role == string(frame.SavedRegister) && s.Name == m.FP && s.Value != ""
+	})
+	if saved >= 0 && (m.GrowsUp || top.Slots[saved].Points != fp && (fp <= top.Base || fp == top.Base+record.Address(top.Slots[saved].Offset))) {
+		pointers = append(pointers, stackPointer{m.FP, fp})
+	}
+	return pointers
+}
+
+// locate returns a slot's address as code would write it, and the registers that point at it.
+func locate(pointers []stackPointer, f *record.FrameState, s record.Slot) (address, pointed string) {
+	at := f.Base + record.Address(s.Offset)
+	var names []string
+	for _, p := range pointers {
+		if p.address-at < record.Address(s.Size) {
+			names = append(names, p.name)
+		}
+	}
+	base := pointers[len(pointers)-1]
+	if address = base.name; at != base.address {
+		address += fmt.Sprintf("%+d", int64(at-base.address))
+	}
+	return address, strings.Join(names, ",")
+}
+
+func slotTone(role string) Tone {
+	switch frame.Role(role) {
+	case frame.Argument, frame.OutgoingArgument, frame.Result, frame.VarargSave:
+		return Value
+	case frame.ReturnAddress, frame.BackChain:
+		return Control
+	case frame.SavedRegister:
+		return Saved
+	case frame.Local, frame.Alloca:
+		return Local
+	case frame.Temporary:
+		return Plain
+	}
+	return Faint
+}
+
+// slotText is "x = 5", or whichever half of that is known.
+func slotText(s record.Slot) string {
+	value := s.Brief()
+	if s.Note != "" && value != s.Note {
+		value += " (" + s.Note + ")"
+	}
+	if s.Name == "" || value == "" {
+		return s.Name + value
+	}
+	if strings.HasPrefix(value, "→") {
+		return s.Name + " " + value
+	}
+	return s.Name + " = " + value
+}
+
+func (in Instant) addSlots(table *Table, f *record.FrameState, pointers []stackPointer) {
+	for _, s := range f.Slots {
+		address, pointed := locate(pointers, f, s)
+		if pointed != "" {
+			pointed += " →"
+		}
+		tone := slotTone(s.Role)
+		table.Add(Cell{Text: pointed, Tone: Strong}, Cell{Text: address}, Cell{Text: strconv.Itoa(s.Size), Tone: Faint},
+			Cell{Text: s.Role, Tone: tone}, Cell{Text: slotText(s), Tone: tone}, Cell{Text: s.Detail, Tone: Faint})
+	}
+}
+
+// position returns "file:line" for an instruction, or else "function+offset".
+func position(t *record.Trace, code int) string {
+	if code == record.NoCode {
+		return ""
+	}
+	in := t.Code[code]
+	if in.Line == 0 {
+		return fmt.Sprintf("%s%+#x", in.Function, in.Offset)
+	}
+	return fmt.Sprintf("%s:%d", t.Sources[in.Source].Path, in.Line)
+}
+
+func (in Instant) frameTitle(f *record.FrameState) string {
+	parts := []string{f.Function, position(in.trace, f.Code), f.Convention}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+// headline tells which step this is, and what it did.
+func (in Instant) headline() string {
+	step := in.step()
+	text := fmt.Sprint("Step ", in.player.Index())
+	if step.Code != record.NoCode {
+		text += ", " + in.trace.Code[step.Code].Text
+	}
+	return text + ": " + step.Say
+}
+
+// Text draws the whole stack, oldest frame first, and the innermost function's arguments.
+func (in Instant) Text(style Style) string {
+	p := &page{style: style}
+	p.block(p.wrapped(Strong, in.headline(), 0, 2))
+	p.block(in.stackText(style))
+	if depth := in.player.Depth(); depth > 0 {
+		f := in.player.Frame(depth - 1)
+		table := Table{Header: []string{f.Function + " was given", "in", "value"}}
+		for _, a := range f.Arguments {
+			table.Add(Cell{Text: a.Name, Tone: Value}, Cell{Text: a.Place}, Cell{Text: slotText(record.Slot{Content: a.Content()})})
+		}
+		if len(table.Rows) > 0 {
+			p.table(&table)
+		}
+	}
+	return p.String()
+}
+
+// stackText lays all the frames out as one table, so that their columns agree.
+func (in Instant) stackText(style Style) string {
+	pointers := in.pointers()
+	depths, omitted := in.depths()
+	var table Table
+	var titles []string
+	for _, depth := range depths {
+		title := style.Paint(Faint, "… "+Count(omitted, "more frame"))
+		var f record.FrameState
+		if depth >= 0 {
+			f = in.player.Frame(depth)
+			title = style.Paint(Strong, clip(Safe(in.frameTitle(&f)), Columns))
+		}
+		titles = append(titles, title)
+		table.Add(Cell{Text: titleMark})
+		in.addSlots(&table, &f, pointers)
+	}
+	var out strings.Builder
+	for line := range strings.Lines(table.Text(style, 2)) {
+		if strings.TrimSpace(line) == titleMark && len(titles) > 0 {
+			line, titles = titles[0]+"\n", titles[1:]
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// titleMark holds a title's place in the table's first column, where nothing else can be the same.
+const titleMark = "§"
+
+// SVG draws the whole stack, oldest frame first.
+func (in Instant) SVG() string {
+	panel := Panel{Title: in.headline(), Subtitle: in.trace.Program + " · " + in.trace.Machine.Target}
+	pointers := in.pointers()
+	depths, omitted := in.depths()
+	for _, depth := range depths {
+		if depth < 0 {
+			panel.Pictures = append(panel.Pictures, Picture{Rows: []Row{{Label: Count(omitted, "more frame"), Tone: Faint}}})
+			continue
+		}
+		f := in.player.Frame(depth)
+		picture := Picture{Title: in.frameTitle(&f)}
+		for i, s := range f.Slots {
+			row := Row{
+				Label: slotText(s), Detail: strings.ReplaceAll(s.Role, "-", " "), Right: clip(s.Detail, 48), Tone: slotTone(s.Role),
+				Joined: i > 0 && s.Of != "" && s.Of == f.Slots[i-1].Of, Why: strings.TrimSpace(s.Type + " " + Count(s.Size, "byte")),
+			}
+			row.Left, row.Pointer = locate(pointers, &f, s)
+			picture.Rows = append(picture.Rows, row)
+		}
+		panel.Pictures = append(panel.Pictures, picture)
+		given := Picture{Title: f.Function + " was given"}
+		for _, a := range f.Arguments {
+			given.Rows = append(given.Rows, Row{Left: a.Place, Label: a.Name + " = " + a.Content().Brief(), Tone: Value})
+		}
+		if depth == in.player.Depth()-1 && len(given.Rows) > 0 {
+			panel.Pictures = append(panel.Pictures, given)
+		}
+	}
+	return SVG(panel)
+}
+
+// InstantDocument is the JSON of an [Instant].
+type InstantDocument struct {
+	Target    string             `json:"target"`
+	Step      int                `json:"step"`
+	Say       string             `json:"say"`
+	Frames    []tracedFrameJSON  `json:"frames"`
+	Registers []heldRegisterJSON `json:"registers"`
+}
+
+type tracedFrameJSON struct {
+	record.Frame
+	File  string           `json:"file,omitempty"`
+	Line  int              `json:"line,omitempty"`
+	Slots []tracedSlotJSON `json:"slots"`
+}
+
+type tracedSlotJSON struct {
+	Offset  int              `json:"offset"`
+	Size    int              `json:"size"`
+	Role    string           `json:"role"`
+	Name    string           `json:"name"`
+	Type    string           `json:"type,omitempty"`
+	Detail  string           `json:"detail,omitempty"`
+	Address record.Address   `json:"address"`
+	Value   string           `json:"value"`
+	Note    string           `json:"note,omitempty"`
+	Points  record.Address   `json:"points,omitempty"`
+	Fields  []tracedSlotJSON `json:"fields,omitempty"`
+}
+
+type heldRegisterJSON struct {
+	Name string `json:"name"`
+	record.Content
+}
+
+// Document lists the frames, innermost first. A struct or an array is one slot, with its parts as fields.
+func (in Instant) Document() InstantDocument {
+	d := InstantDocument{Target: in.trace.Machine.Target, Step: in.player.Index(), Say: in.step().Say, Frames: []tracedFrameJSON{}}
+	for depth := in.player.Depth() - 1; depth >= 0; depth-- {
+		f := in.player.Frame(depth)
+		if depth > 0 {
+			f.Slots = withLinkage(f, in.player.Frame(depth-1))
+		}
+		shown := tracedFrameJSON{Frame: f.Frame, Slots: wholeValues(&f)}
+		if f.Code != record.NoCode && in.trace.Code[f.Code].Line != 0 {
+			shown.File, shown.Line = in.trace.Sources[in.trace.Code[f.Code].Source].Path, in.trace.Code[f.Code].Line
+		}
+		d.Frames = append(d.Frames, shown)
+	}
+	for _, name := range in.trace.Machine.Registers {
+		if c := in.player.Register(name); c.Value != "" {
+			d.Registers = append(d.Registers, heldRegisterJSON{name, c})
+		}
+	}
+	return d
+}
+
+// withLinkage adds the caller's slots that lie among a frame's own, such as
+// PowerPC's back chain below the saved return address, as package frame does.
+func withLinkage(f, caller record.FrameState) []record.Slot {
+	if len(f.Slots) == 0 {
+		return nil
+	}
+	highest, slots := f.Slots[0].Offset, f.Slots
+	for _, s := range caller.Slots {
+		if s.Offset += int(int64(caller.Base - f.Base)); s.Offset >= 0 && s.Offset < highest {
+			s.Detail = "the caller's"
+			slots = append(slots, s)
+		}
+	}
+	if len(slots) > len(f.Slots) {
+		slices.SortFunc(slots, func(a, b record.Slot) int { return cmp.Compare(b.Offset, a.Offset) })
+	}
+	return slots
+}
+
+func wholeValues(f *record.FrameState) []tracedSlotJSON {
+	slots := []tracedSlotJSON{}
+	for rest := f.Slots; len(rest) > 0; {
+		n := 1
+		for rest[0].Of != "" && n < len(rest) && rest[n].Of == rest[0].Of && rest[n].OfType == rest[0].OfType && rest[n].Offset+rest[n].Size == rest[n-1].Offset {
+			n++
+		}
+		parts := each(rest[:n], func(s record.Slot) tracedSlotJSON {
+			return tracedSlotJSON{s.Offset, s.Size, s.Role, s.Name, s.Type, s.Detail, f.Base + record.Address(s.Offset), s.Value, s.Note, s.Points, nil}
+		})
+		if rest[0].Of != "" {
+			slices.Reverse(parts)
+			parts = []tracedSlotJSON{wholeValue(rest[0].Label, parts)}
+		}
+		slots, rest = append(slots, parts[0]), rest[n:]
+	}
+	return slots
+}
+
+func wholeValue(label record.Label, parts []tracedSlotJSON) tracedSlotJSON {
+	whole := tracedSlotJSON{Offset: parts[0].Offset, Role: parts[0].Role, Name: label.Of, Type: label.OfType, Address: parts[0].Address, Fields: parts}
+	var values []string
+	written := false
+	for _, part := range parts {
+		whole.Size += part.Size
+		if part.Role == string(frame.Padding) {
+			continue
+		}
+		whole.Role, whole.Detail, written = part.Role, part.Detail, written || part.Value != ""
+		value := cmp.Or(part.Value, "?")
+		if path := strings.TrimPrefix(part.Name, label.Of); strings.Contains(path, ".") {
+			value = strings.TrimPrefix(path, ".") + " = " + value
+		}
+		values = append(values, value)
+	}
+	if written {
+		whole.Value = "{" + strings.Join(values, ", ") + "}"
+	}
+	return whole
+}

@@ -1,0 +1,198 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// TraceLog writes a trace as text, call by call or, with everyStep, instruction by instruction.
+func TraceLog(w io.Writer, t *record.Trace, style Style, everyStep bool) error {
+	l := &traceLog{Instant: Instant{t, record.NewPlayer(t)}, w: w, style: style, everyStep: everyStep, drawn: map[string]bool{}}
+	for range t.Steps {
+		l.next()
+	}
+	if t.End.Reason == record.Crashed && l.player.Depth() > 0 {
+		l.write("\n" + l.stackText(style))
+	}
+	l.write("\n")
+	tone := Plain
+	if t.End.Reason != record.Exited {
+		tone = Caution
+	}
+	l.line(0, "", tone, t.End.Message)
+	return l.err
+}
+
+type traceLog struct {
+	Instant
+	w         io.Writer
+	err       error
+	style     Style
+	everyStep bool
+	drawn     map[string]bool // the functions whose frame has been drawn
+	source    string          // the position of the last source line shown
+	lines     map[int][]string
+	told      bool // the next step's return has been told with its call
+}
+
+func (l *traceLog) write(text string) {
+	if l.err == nil {
+		_, l.err = io.WriteString(l.w, text)
+	}
+}
+
+// maxIndent is the depth past which lines give their depth as a number.
+const maxIndent = 10
+
+func indentOf(depth int) string {
+	if depth > maxIndent {
+		return fmt.Sprintf("%*s ", 2*maxIndent-1, fmt.Sprintf("[%d]", depth))
+	}
+	return spaces(2 * depth)
+}
+
+// line writes text after a mark, wrapped under its own start.
+func (l *traceLog) line(depth int, mark string, tone Tone, text string) {
+	lead := indentOf(depth) + mark
+	for _, line := range Wrap(Safe(text), Columns-Width(lead)) {
+		l.write(l.style.Paint(Faint, lead) + l.style.Paint(tone, line) + "\n")
+		lead = spaces(Width(lead))
+	}
+}
+
+func (l *traceLog) next() {
+	step := &l.trace.Steps[l.player.Index()+1]
+	depth, leaving := l.player.Depth(), ""
+	if depth > 0 {
+		leaving = l.player.Function(depth - 1)
+	}
+	l.player.Next()
+	if l.everyStep {
+		l.instruction(step)
+		depth = 0
+	}
+	for line := range strings.Lines(step.Output) {
+		l.line(depth, "│ ", Strong, strings.TrimRight(line, "\r\n"))
+	}
+	for _, f := range l.trace.Findings {
+		if f.Step == l.player.Index() {
+			l.finding(f)
+		}
+	}
+	if !l.everyStep {
+		l.transfer(step, leaving)
+	}
+}
+
+func (l *traceLog) finding(f record.Finding) {
+	l.line(0, "", Bad, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule))
+}
+
+// transfer tells of the calls, returns and signals in a step.
+func (l *traceLog) transfer(step *record.Step, leaving string) {
+	depth := l.player.Depth()
+	switch {
+	case l.told:
+		l.told = false
+	case step.Event == record.Return:
+		text := strings.TrimSpace(leaving + " returns " + step.Result)
+		if _, pops, ok := strings.Cut(step.Say, "; the callee pops "); ok {
+			text += "; it pops " + pops
+		}
+		l.line(depth, "← ", Plain, text)
+	case step.Event == record.Unwind:
+		l.line(depth, "← ", Caution, step.Say)
+	case step.Event == record.Fault:
+		l.line(depth, "! ", Bad, l.headline())
+		if step.Code != record.NoCode {
+			l.line(depth, "  ", Faint, l.sourceLine(step.Code))
+		}
+	case step.Event == record.Signal:
+		l.line(depth-len(step.Push), "! ", Caution, step.Say)
+	}
+	if len(step.Push) > 0 {
+		l.call(step, step.Push[len(step.Push)-1], depth-1)
+	}
+	if step.Built && depth > 0 && !l.drawn[l.player.Function(depth-1)] {
+		l.drawn[l.player.Function(depth-1)] = true
+		var table Table
+		f := l.player.Frame(depth - 1)
+		l.addSlots(&table, &f, l.pointers())
+		l.write(table.Text(l.style, min(2*depth, maxIndent)))
+	}
+}
+
+func (l *traceLog) call(step *record.Step, f record.Frame, depth int) {
+	var values, places []string
+	for _, a := range f.Arguments {
+		places = append(places, a.Name+" in "+a.Place)
+		if values = append(values, a.Content().Brief()); !f.Library {
+			values[len(values)-1] = a.Name + " = " + values[len(values)-1]
+		}
+	}
+	text := f.Function + "(" + strings.Join(values, ", ") + ")"
+	if next := l.player.Index() + 1; f.Library && next < len(l.trace.Steps) && l.trace.Steps[next].Event == record.Return {
+		if l.told = true; l.trace.Steps[next].Result != "" {
+			text += " = " + l.trace.Steps[next].Result
+		}
+	}
+	switch where := position(l.trace, step.Code); {
+	case step.Event == record.TailCall:
+		text += "  tail call from " + where
+	case where != "":
+		text += "  from " + where
+	}
+	l.line(depth, "→ ", Strong, text)
+	if key := f.Function + "("; !f.Library && len(places) > 0 && !l.drawn[key] {
+		l.drawn[key] = true
+		l.line(depth, "  ", Value, strings.TrimPrefix(f.Convention+": ", ": ")+strings.Join(places, ", "))
+	}
+}
+
+func (l *traceLog) sourceLine(code int) string {
+	in := l.trace.Code[code]
+	if in.Line == 0 {
+		return position(l.trace, code)
+	}
+	if l.lines == nil {
+		l.lines = map[int][]string{}
+	}
+	if l.lines[in.Source] == nil {
+		l.lines[in.Source] = strings.Split(l.trace.Sources[in.Source].Text, "\n")
+	}
+	text := position(l.trace, code)
+	if lines := l.lines[in.Source]; in.Line > 0 && in.Line <= len(lines) {
+		text += ": " + strings.Join(strings.Fields(lines[in.Line-1]), " ")
+	}
+	return text
+}
+
+// instruction writes a step's number, instruction and sentence, under its source line.
+func (l *traceLog) instruction(step *record.Step) {
+	const column = 26
+	text := ""
+	if step.Code != record.NoCode {
+		in := l.trace.Code[step.Code]
+		text = Safe(in.Text)
+		if where := position(l.trace, step.Code); in.Line != 0 && where != l.source {
+			l.source = where
+			l.line(0, "", Faint, clip(l.sourceLine(step.Code), Columns))
+		}
+	}
+	tone := Plain
+	if step.Event != "" {
+		tone = Control
+	}
+	lead := fmt.Sprintf("%6d  %s", l.player.Index(), text)
+	if Width(text) >= column {
+		l.write(lead + "\n")
+		lead = ""
+	}
+	for _, line := range Wrap(Safe(step.Say), Columns-8-column) {
+		l.write(Pad(lead, 8+column) + l.style.Paint(tone, line) + "\n")
+		lead = ""
+	}
+}

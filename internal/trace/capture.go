@@ -1,0 +1,385 @@
+package trace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// A capturer makes the first pass.
+type capturer struct {
+	run     *shadow.Run
+	program *program.Program
+	arch    *machine.Arch
+	options Options
+	output  *output
+	cancel  context.CancelCauseFunc
+
+	steps    []*step
+	end      record.End
+	findings []record.Finding
+	notes    []string
+
+	origins shadow.Origins
+	stack   []*activation
+	about   *isa.Inst
+	words   [machine.MaxWords]uint64
+	floats  [][]byte // indexed like floatChange
+	seen    image
+	watched []span // what code at full speed may be writing
+
+	calls     int         // of options.At
+	wanted    *activation // the call that was asked for
+	stopAt    int
+	impatient *time.Timer
+}
+
+// After the call that --at asks for has begun, the run goes on for a while,
+// because what the function does next tells what its slots are for.
+const (
+	lookAhead     = 2000 // steps
+	lookAheadWait = time.Second
+)
+
+func newCapturer(run *shadow.Run, o Options, out *output, cancel context.CancelCauseFunc) *capturer {
+	return &capturer{
+		run: run, program: run.Program, arch: run.Arch, options: o, output: out, cancel: cancel,
+		seen: image{}, floats: make([][]byte, len(run.Arch.Vectors)+x87Registers(run.Arch)),
+	}
+}
+
+func x87Registers(a *machine.Arch) int {
+	if a.CPU == machine.AMD64 || a.CPU == machine.I386 {
+		return len(machine.Floats{}.X87)
+	}
+	return 0
+}
+
+func (c *capturer) follow(ctx context.Context) error {
+	for c.end.Reason == "" {
+		e, err := c.run.Next()
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		switch e.Kind {
+		case shadow.About:
+			c.about = e.Inst
+			if e.Inst.Kind == isa.Syscall || e.Inst.Unknown {
+				c.watch(e.Thread, c.steps[len(c.steps)-1])
+			}
+		case shadow.Ended:
+			c.ended(e.Stop)
+		default:
+			if err := c.record(e); err != nil {
+				return err
+			}
+			c.checkLimits()
+		}
+	}
+	return nil
+}
+
+func (c *capturer) checkLimits() {
+	switch {
+	case c.wanted != nil && (len(c.steps) >= c.stopAt || c.wanted.progress == nil):
+		c.cancel(errSeen)
+	case len(c.steps) == c.options.MaxSteps:
+		c.end = record.End{Reason: record.StepLimit, Message: fmt.Sprintf(
+			"The run was stopped%s after %s; --max-steps allows more.", c.where(), report.Count(len(c.steps), "step"))}
+	case c.wanted != nil && c.impatient == nil && len(c.stack) > 0 && c.top().library:
+		c.impatient = time.AfterFunc(lookAheadWait, func() { c.cancel(errSeen) })
+	case c.impatient != nil:
+		c.impatient.Stop()
+		c.impatient = nil
+	}
+}
+
+func (c *capturer) top() *activation { return c.stack[len(c.stack)-1] }
+
+func (c *capturer) where() string {
+	if len(c.stack) == 0 {
+		return ""
+	}
+	return " in " + c.top().name
+}
+
+// record adds the step for an event.
+func (c *capturer) record(e *shadow.Event) error {
+	s := &step{kind: e.Kind, transfer: e.Transfer, pops: int32(len(e.Popped)), inst: e.Inst, pc: e.Thread.Registers.PC}
+	c.about = nil
+	unseen := e.Kind != shadow.Ran || len(c.watched) > 0
+	if unseen {
+		c.compare(s)
+		s.detailed().output, s.stop = c.output.take(), e.Stop
+	}
+	for i, value := range e.Thread.Registers.Word[:len(c.arch.Words)] {
+		if value != c.words[i] || len(c.steps) == 0 {
+			c.words[i], s.words = value, append(s.words, wordChange{i, value})
+		}
+	}
+	needFloats := false
+	if e.Kind == shadow.Ran {
+		c.study(e, s)
+		needFloats = c.touchesFloats(e.Inst)
+	}
+	c.origins.Follow(e)
+	var replaced *activation
+	for range e.Popped {
+		replaced = c.top()
+		c.stack = c.stack[:len(c.stack)-1]
+		if e.Transfer == shadow.Return {
+			replaced.studyReturn()
+			needFloats = needFloats || replaced.library && replaced.plan != nil && inFloats(&replaced.plan.Result)
+		}
+		if e.Transfer != shadow.TailCall {
+			replaced.progress = nil
+		}
+	}
+	for _, f := range e.Pushed {
+		a := c.activate(e, f, replaced, s)
+		needFloats = needFloats || e.Kind == shadow.Entered && slices.ContainsFunc(a.arguments, func(a argument) bool { return inFloats(&a.Value) })
+	}
+	if replaced != nil {
+		replaced.progress = nil
+	}
+	if needFloats {
+		if err := c.readFloats(s); err != nil {
+			return err
+		}
+	}
+	if len(c.stack) > 0 && (c.top().library || e.Kind == shadow.Signaled) {
+		c.watch(e.Thread, s)
+	}
+	c.steps = append(c.steps, s)
+	return nil
+}
+
+func inFloats(v *abi.Value) bool {
+	return slices.ContainsFunc(v.Pieces, func(p abi.Piece) bool { return p.Reg != abi.NoReg && p.Reg.Class() != abi.General })
+}
+
+func (c *capturer) touchesFloats(in *isa.Inst) bool {
+	return in.X87 != 0 || slices.ContainsFunc(in.Flows, func(f isa.Flow) bool {
+		return f.Dst.Mem == nil && (strings.HasPrefix(f.Dst.Reg, "st") || c.arch.WordIndex(f.Dst.Reg) < 0 && f.Dst.Reg != "flags" && c.arch.VectorIndex(f.Dst.Reg) >= 0)
+	})
+}
+
+func (c *capturer) readFloats(s *step) error {
+	floats, err := c.run.Floats()
+	if err != nil {
+		return err
+	}
+	for i, old := range c.floats {
+		var value []byte
+		if st := i - len(c.arch.Vectors); st < 0 {
+			value = floats.Vector[i][:c.arch.VectorSize]
+		} else if st < floats.X87Depth {
+			value = floats.X87[st][:]
+		}
+		if !bytes.Equal(value, old) {
+			c.floats[i] = bytes.Clone(value)
+			s.detailed().floats = append(s.detailed().floats, floatChange{i, c.floats[i]})
+		}
+	}
+	return nil
+}
+
+// activate begins an activation. A tail call has replaced its caller.
+func (c *capturer) activate(e *shadow.Event, f *shadow.Frame, replaced *activation, s *step) *activation {
+	a := &activation{
+		name: f.Name, function: f.Function, sp: f.SP, back: f.Return, signal: f.Signal, library: !f.Stepped, tail: f.Tail,
+		built: -1, progress: newProgress(),
+	}
+	if f.Inner {
+		a.function = nil
+	}
+	a.convention = c.program.ConventionOf(a.function, a.name)
+	var caller *activation
+	if f.Site != nil && f.Tail {
+		caller = replaced
+	} else if f.Site != nil {
+		caller = c.top()
+	}
+	c.stack = append(c.stack, a)
+	s.detailed().pushes = append(s.detailed().pushes, a)
+	if a.signal != "" {
+		return a
+	}
+	c.findArguments(a, e.Thread)
+	if caller != nil {
+		c.studyCall(caller, a, e.Thread)
+	} else {
+		c.see(span{a.sp, a.sp + uint64(max(a.area(), 256))}, s)
+	}
+	c.readStrings(a, e.Thread, s)
+	if a.function != nil && len(a.function.Variables) > 0 {
+		a.builtRegisters = new(f.Entry)
+	}
+	if record.SameFunction(a.name, c.options.At) {
+		if c.calls++; c.calls == max(c.options.Call, 1) {
+			c.wanted, c.stopAt = a, len(c.steps)+lookAhead
+		}
+	}
+	return a
+}
+
+// word returns the value of a piece that is at most a word, at a function's first instruction.
+func (c *capturer) word(t *shadow.Thread, piece abi.Piece) uint64 {
+	if piece.Reg != abi.NoReg {
+		return t.Value(piece.Reg.String())
+	}
+	value, _ := machine.ReadWord(c.run.Machine, t.SP()+uint64(piece.Stack)) // an unreadable one is a null pointer
+	return value
+}
+
+// readString reads up to limit bytes of a C string, and reports whether it ends there.
+func (c *capturer) readString(address uint64, limit int) (string, bool) {
+	data := c.program.Constant(address)
+	for size := limit; data == nil && size > 0; size /= 2 { // it may end close to the end of its memory
+		if data = make([]byte, size); c.run.Machine.Read(address, data) != nil {
+			data = nil
+		}
+	}
+	text, _, ends := bytes.Cut(data[:min(len(data), limit)], []byte{0})
+	return string(text), ends
+}
+
+func (c *capturer) readStrings(a *activation, t *shadow.Thread, s *step) {
+	for _, arg := range a.arguments {
+		if !isString(arg.Type) || len(arg.Pieces) != 1 {
+			continue
+		}
+		if address := c.word(t, arg.Pieces[0]); address != 0 && !c.onStack(address, t) && c.program.Constant(address) == nil {
+			if s.strings == nil {
+				s.strings = map[uint64]string{}
+			}
+			s.strings[address], _ = c.readString(address, maxString+1)
+		}
+	}
+}
+
+func isString(t *ctype.Type) bool {
+	return t != nil && t.Kind() == ctype.KindPointer && t.Elem().Kind() == ctype.KindChar
+}
+
+// belowSP is how far below SP a write is taken to be to the stack.
+const belowSP = 4096
+
+func (c *capturer) onStack(address uint64, t *shadow.Thread) bool {
+	return address+belowSP >= t.SP() && address < max(c.stack[0].top(), c.top().top(), t.SP())+256
+}
+
+// see makes the second pass know part of the stack as it now is.
+func (c *capturer) see(where span, s *step) { c.read(where, s, false) }
+
+func (c *capturer) read(where span, s *step, written bool) {
+	where.low &^= 3
+	data := make([]byte, where.size()&^3)
+	for len(data) > 0 && c.run.Machine.Read(where.low, data) != nil {
+		data = data[:len(data)/8*4] // it runs past the end of the stack
+	}
+	if patches := differences(where.low, c.seen.load(where.low, len(data)), data, written); patches != nil {
+		c.seen.store(where.low, data)
+		s.detailed().patches = append(s.detailed().patches, patches...)
+	}
+}
+
+// watch notes the parts of the stack that code at full speed is likely to
+// write: the newest frames, and what it was given the address of. Comparing
+// the whole stack would make deep recursion quadratic.
+func (c *capturer) watch(t *shadow.Thread, s *step) {
+	const most, margin = 64 << 10, 2 << 10
+	top, limit := c.top(), c.stack[0].top()+256
+	low, owner := t.SP(), top
+	if top.library {
+		low, owner = top.sp, c.stack[max(0, len(c.stack)-2)]
+	}
+	near := span{low, min(max(owner.top(), low)+margin, low+most, max(limit, low))}
+	c.watched = append(c.watched[:0], near)
+	for _, address := range top.pointers {
+		if address >= near.high && address < limit {
+			c.watched = append(c.watched, span{address, min(address+margin, limit)})
+		}
+	}
+	for _, where := range c.watched {
+		c.see(where, s)
+	}
+}
+
+func (c *capturer) compare(s *step) {
+	for _, where := range c.watched {
+		c.read(where, s, true)
+	}
+	c.watched = c.watched[:0]
+}
+
+func (c *capturer) ended(stop machine.Stop) {
+	last := &step{kind: shadow.Ended, inst: c.about, details: &details{stop: stop}}
+	switch stop.Kind {
+	case machine.Exited:
+		c.end = record.End{Reason: record.Exited, Status: stop.Status, Message: fmt.Sprintf("The program exited with status %d.", stop.Status)}
+	case machine.Replaced:
+		c.end = record.End{Reason: record.Stopped, Message: "The program called exec, and was ended there."}
+	default:
+		detail := ""
+		if n := len(c.steps); n > 0 && c.steps[n-1].kind == shadow.Signaled {
+			c.steps[n-1].fatal, last = true, nil
+			detail = c.steps[n-1].stop.Detail
+			c.output.mute() // all that can follow is qemu's own report
+		}
+		c.end = record.End{Reason: record.Crashed, Signal: stop.Signal, Message: crashMessage(stop.Signal, c.where(), detail)}
+	}
+	if last != nil {
+		last.output = c.output.take()
+		c.steps = append(c.steps, last)
+	}
+}
+
+func crashMessage(signal, where, detail string) string {
+	if detail != "" {
+		detail = ": " + detail
+	}
+	return fmt.Sprintf("The program was ended by %s%s%s.", signal, where, detail)
+}
+
+// finish completes the record of a run, which cause may have cut short.
+func (c *capturer) finish(cause error) {
+	if c.impatient != nil {
+		c.impatient.Stop()
+	}
+	if c.end.Reason == "" {
+		switch {
+		case errors.Is(cause, errSeen):
+			c.end = record.End{Reason: record.Stopped, Message: fmt.Sprintf("The run was stopped once %s had been seen.", c.options.At)}
+		case errors.Is(cause, errTimeLimit):
+			c.end = record.End{Reason: record.TimeLimit, Message: fmt.Sprintf(
+				"The run was stopped%s after %v; --timeout allows more.", c.where(), c.options.Timeout)}
+		default:
+			c.end = record.End{Reason: record.Interrupted, Message: fmt.Sprintf("The run was interrupted%s.", c.where())}
+		}
+		if len(c.steps) == 0 {
+			c.steps = append(c.steps, &step{kind: shadow.Interrupted})
+		}
+		c.steps[len(c.steps)-1].detailed().output += c.output.take()
+	}
+	c.notes = append(c.notes, c.run.Notes...)
+	if c.output.mute() {
+		c.notes = append(c.notes, fmt.Sprintf("only the first %d bytes of the program's output were kept", maxOutput))
+	}
+	if c.run.Threads() > 1 {
+		c.notes = append(c.notes, "the program has threads: only the first was traced, and the others ran at full speed")
+	}
+}

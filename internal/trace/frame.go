@@ -1,0 +1,448 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// The roles, as a record spells them.
+const (
+	roleArgument      = string(frame.Argument)
+	roleReturnAddress = string(frame.ReturnAddress)
+	roleSaved         = string(frame.SavedRegister)
+	roleLocal         = string(frame.Local)
+	rolePadding       = string(frame.Padding)
+	roleOutgoing      = string(frame.OutgoingArgument)
+	roleResult        = string(frame.Result)
+	roleShadow        = string(frame.ShadowSpace)
+	roleRedZone       = string(frame.RedZone)
+	roleVarargSave    = string(frame.VarargSave)
+	roleAlloca        = string(frame.Alloca)
+	roleBackChain     = string(frame.BackChain)
+	roleLinkSave      = string(frame.LinkSave)
+	roleReserved      = string(frame.Reserved)
+	roleTemporary     = string(frame.Temporary)
+)
+
+// A liveFrame is an activation in the second pass.
+type liveFrame struct {
+	*activation
+	depth     int
+	marks     []mark // by rising address; none overlap
+	variables []placed
+	dirty     bool
+}
+
+// A mark is a labelled part of the stack.
+type mark struct {
+	span
+	record.Label
+	leaves   []ctype.Leaf // what it holds, if that is known; several for bit-fields that share bytes
+	fixnum   bool
+	kind     markKind
+	argument *argument // that it holds, or is a copy of
+
+	content record.Content
+	current bool // content is up to date
+}
+
+type markKind uint8
+
+const (
+	transient markKind = iota // the next write gives it a new label
+	filler                    // transient, and what is left of it keeps the label
+	buffer                    // a function was given its address, and may use more of what lies above
+	lasting                   // it keeps its label when it is written
+	variable                  // lasting, and known from DWARF
+)
+
+// search returns the index of the first mark that ends above an address.
+func (f *liveFrame) search(address uint64) int {
+	return sort.Search(len(f.marks), func(i int) bool { return f.marks[i].high > address })
+}
+
+// overlapping returns the marks that touch a span.
+func (f *liveFrame) overlapping(s span) []mark {
+	first := f.search(s.low)
+	end := first
+	for end < len(f.marks) && f.marks[end].low < s.high {
+		end++
+	}
+	return f.marks[first:end]
+}
+
+func (f *liveFrame) markAt(address uint64) *mark {
+	if marks := f.overlapping(spanOf(address, 1)); len(marks) > 0 {
+		return &marks[0]
+	}
+	return nil
+}
+
+// put replaces whatever is in a span with marks that lie within it.
+func (f *liveFrame) put(where span, marks ...mark) {
+	if where.size() == 0 {
+		return
+	}
+	first, old := f.search(where.low), f.overlapping(where)
+	if len(old) > 0 {
+		if below := old[0]; below.low < where.low {
+			marks = slices.Insert(marks, 0, below.part(span{below.low, where.low}))
+		}
+		if above := old[len(old)-1]; above.high > where.high {
+			marks = append(marks, above.part(span{where.high, above.high}))
+		}
+	}
+	f.marks = slices.Replace(f.marks, first, first+len(old), marks...)
+	f.dirty = true
+}
+
+// part is what remains of a mark when the rest has been put to another use.
+func (m mark) part(s span) mark {
+	if m.leaves != nil || m.Role == roleSaved || m.Role == roleReturnAddress {
+		return mark{span: s, Label: record.Label{Role: roleTemporary}}
+	}
+	m.span, m.current = s, false
+	return m
+}
+
+func (f *liveFrame) add(m mark) { f.put(m.span, m) }
+
+// touch notes that the bytes of a span have changed.
+func (f *liveFrame) touch(s span) {
+	marks := f.overlapping(s)
+	for i := range marks {
+		marks[i].current, f.dirty = false, true
+	}
+}
+
+// maxMarks is how many slots a frame has before its temporaries are merged,
+// which bounds the work of a step.
+const maxMarks = 256
+
+func (f *liveFrame) merge() {
+	const newest = 32
+	if len(f.marks) < maxMarks {
+		return
+	}
+	merged := f.marks[:newest]
+	for _, m := range f.marks[newest:] {
+		if last := &merged[len(merged)-1]; m.Role == roleTemporary && last.Role == roleTemporary && last.high == m.low {
+			*last = mark{span: span{last.low, m.high}, Label: record.Label{Role: roleTemporary}, kind: filler}
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	f.marks = merged
+}
+
+// maxParts is the most slots that one value is split into.
+const maxParts = 64
+
+// valueMarks returns the marks for bytes from offset on of a value, which lie in
+// where: one for each field or element if there are few enough, with the padding.
+func (r *replayer) valueMarks(where span, offset int64, t *ctype.Type, whole mark) []mark {
+	whole.span = where
+	if t == nil {
+		return []mark{whole}
+	}
+	whole.Type = r.spell(t)
+	leaves := r.parts(t)
+	if leaves == nil || len(leaves) == 1 && leaves[0].Path == "" {
+		if size := r.model.Size(t); offset == 0 && (int64(where.size()) >= size || leaves != nil && int64(where.size()) >= leaves[0].Size) && size > 0 {
+			whole.leaves = []ctype.Leaf{{Type: t, Size: min(size, int64(where.size()))}}
+		}
+		return []mark{whole}
+	}
+	var marks []mark
+	next := where.low
+	pad := func(to uint64) {
+		if next < to {
+			marks = append(marks, mark{span: span{next, to}, kind: whole.kind, Label: record.Label{Role: rolePadding, Of: whole.Name, OfType: whole.Type}})
+		}
+	}
+	for _, leaf := range leaves {
+		at := spanOf(where.low+uint64(leaf.Offset-offset), leaf.Size)
+		switch {
+		case leaf.Offset < offset || at.high > where.high:
+		case at.low >= next:
+			pad(at.low)
+			m := whole
+			m.span, m.Name, m.Type, m.Of, m.OfType = at, whole.Name+leaf.Path, r.spell(leaf.Type), whole.Name, whole.Type
+			m.leaves, next = []ctype.Leaf{leaf}, at.high
+			marks = append(marks, m)
+		case leaf.Bits > 0 && marks[len(marks)-1].leaves[0].Bits > 0:
+			m := &marks[len(marks)-1]
+			next = max(next, at.high)
+			m.high, m.Name, m.leaves = next, m.Name+", "+leaf.Path, append(m.leaves, leaf)
+		}
+	}
+	pad(where.high)
+	return marks
+}
+
+// parts returns the leaves of a type, with each array of char as one. It is nil
+// for a union, whose leaves overlap, and where there are too many.
+func (r *replayer) parts(t *ctype.Type) []ctype.Leaf {
+	leaves, known := r.leaves[t]
+	if known {
+		return leaves
+	}
+	tooMany := t.Kind() == ctype.KindUnion || t.Kind() == ctype.KindArray && t.Len() > maxElements
+	seen := 0
+	for leaf := range r.model.Leaves(t) {
+		if seen++; tooMany || len(leaves) > maxParts || seen > 1<<14 {
+			leaves = nil
+			break
+		}
+		if bracket := strings.LastIndexByte(leaf.Path, '['); leaf.Type.Kind() == ctype.KindChar && strings.HasSuffix(leaf.Path, "]") {
+			if leaf.Path = leaf.Path[:bracket]; len(leaves) > 0 && leaves[len(leaves)-1].Path == leaf.Path {
+				leaf.Offset, leaf.Size = leaves[len(leaves)-1].Offset, leaves[len(leaves)-1].Size+1
+				leaves = leaves[:len(leaves)-1]
+			}
+			leaf.Type = ctype.ArrayOf(leaf.Type, leaf.Size)
+		}
+		leaves = append(leaves, leaf)
+	}
+	r.leaves[t] = leaves
+	return leaves
+}
+
+func (r *replayer) spell(t *ctype.Type) string {
+	text, known := r.spellings[t]
+	if !known {
+		text = t.String()
+		r.spellings[t] = text
+	}
+	return text
+}
+
+// content returns what a mark holds.
+func (r *replayer) content(f *liveFrame, m *mark) record.Content {
+	if !m.current {
+		m.content, m.current = r.read(f, m), true
+	}
+	return m.content
+}
+
+func (r *replayer) read(f *liveFrame, m *mark) record.Content {
+	const most = 1024
+	shown := span{m.low, min(m.high, m.low+most)}
+	if !r.memory.anyWritten(shown) || m.Role == rolePadding && m.kind != filler {
+		return record.Content{}
+	}
+	data := r.memory.load(m.low, shown.size())
+	switch {
+	case m.Role == roleReturnAddress && len(data) == r.arch.WordSize:
+		return r.returnAddress(r.arch.Uint(data), r.arch.Uint(data) == f.back)
+	case m.fixnum:
+		n := signExtend(r.arch.Uint(r.memory.load(m.low, r.arch.WordSize)), 8*r.arch.WordSize)
+		return record.Content{Value: fmt.Sprint(n >> r.fixnumShift), Note: "as a fixnum"}
+	case m.leaves == nil:
+		return r.untyped(data)
+	case len(m.leaves) == 1 && r.model.BigEndian && m.leaves[0].Type.Kind().IsInteger(): // it may have been extended
+		return r.leaf(m.leaves[0], data[len(data)-int(m.leaves[0].Size):])
+	case len(m.leaves) == 1:
+		return r.leaf(m.leaves[0], data[:min(len(data), int(m.leaves[0].Size))])
+	}
+	values := make([]string, len(m.leaves))
+	for i, leaf := range m.leaves {
+		values[i] = r.leaf(leaf, data[leaf.Offset-m.leaves[0].Offset:][:leaf.Size]).Value
+	}
+	return record.Content{Value: strings.Join(values, ", ")}
+}
+
+// owner returns the frame in which an address lies, or nil.
+func (r *replayer) owner(address uint64) *liveFrame {
+	if len(r.frames) == 0 {
+		return nil
+	}
+	// The frames whose first SP is above the address; the next one may have it among its arguments.
+	n := sort.Search(len(r.frames), func(i int) bool { return r.frames[i].sp <= address })
+	if top := r.top(); top.markAt(address) != nil {
+		return top
+	} else if address < top.sp && address+belowSP >= r.sp() {
+		n = len(r.frames) // a handler's stack may lie anywhere
+	}
+	for _, f := range r.frames[n:min(n+2, len(r.frames))] {
+		if f.markAt(address) != nil {
+			return f
+		}
+	}
+	if n == 0 || address < r.floor(r.frames[n-1]) {
+		return nil
+	}
+	return r.frames[n-1]
+}
+
+// floor returns the lowest address that a frame can have.
+func (r *replayer) floor(f *liveFrame) uint64 {
+	low := r.sp() - uint64(f.convention.RedZone)
+	if f.depth+1 < len(r.frames) {
+		low = r.frames[f.depth+1].sp
+	}
+	if f.sp-low > maxSpan && low < f.sp { // the next frame is on another stack
+		low = f.sp
+		if len(f.marks) > 0 {
+			low = f.marks[0].low
+		}
+	}
+	return low
+}
+
+// startUpSize is about how much stack the start-up code and the arguments take, less the environment.
+const startUpSize = 1 << 10
+
+// describeStack says what a stack address points at, or returns "".
+func (r *replayer) describeStack(address uint64) string {
+	f := r.owner(address)
+	switch {
+	case f != nil:
+	case len(r.frames) > 0 && address-r.frames[0].sp < startUpSize:
+		return "→ the stack above " + r.frames[0].name
+	case len(r.frames) > 0 && r.sp()-address < belowSP:
+		return "→ below SP"
+	default:
+		return ""
+	}
+	m := f.markAt(address)
+	switch {
+	case m == nil || m.Role == rolePadding && m.Of == "":
+	case m.Role == roleSaved:
+		return fmt.Sprintf("→ saved %s in %s", m.Name, f.name)
+	case m.Name != "" || m.Of != "":
+		name := cmp.Or(m.Name, m.Of)
+		if before := f.markAt(m.low - 1); m.Of != "" && address == m.low && (before == nil || before.Of != m.Of) {
+			name = m.Of
+		}
+		if address != m.low {
+			name += fmt.Sprint("+", address-m.low)
+		}
+		return fmt.Sprintf("&%s in %s", name, f.name)
+	case m.Role != roleTemporary && m.Role != roleLocal:
+		return fmt.Sprintf("→ %s in %s", strings.ReplaceAll(m.Role, "-", " "), f.name)
+	}
+	return fmt.Sprintf("→ %+d in %s", int64(address-f.sp), f.name)
+}
+
+// flush gives the recorder a frame's slots: its marks, less what its callee
+// has taken over, with the gaps filled.
+func (r *replayer) flush(f *liveFrame) {
+	f.dirty = false
+	f.merge()
+	var callee *liveFrame
+	sp := r.sp()
+	low := sp
+	if f.depth+1 < len(r.frames) {
+		callee = r.frames[f.depth+1]
+		sp, low = callee.sp, r.floor(f)
+	} else if len(f.marks) > 0 && f.marks[0].low < sp {
+		low = min(f.marks[0].low, sp-uint64(f.convention.RedZone))
+	} else if f.library || f.sp-sp > maxSpan {
+		low = f.sp
+	}
+	slots := r.slots[:0]
+	show := func(m *mark) {
+		label := m.Label
+		if m.low < sp && callee == nil && m.Role != roleRedZone {
+			label.Detail = join(label.Detail, belowDetail(f.convention, sp-m.low))
+		}
+		for _, part := range visible(m.span.within(span{low, m.high}), callee) {
+			content := r.content(f, m)
+			if part != m.span {
+				if content = (record.Content{}); m.Role == roleOutgoing {
+					label = record.Label{Role: rolePadding}
+				}
+			}
+			slots = append(slots, record.Slot{Offset: int(int64(part.low - f.sp)), Size: part.size(), Label: label, Content: content})
+		}
+	}
+	next := low
+	fill := func(to uint64) {
+		if to = min(to, f.sp); next < sp && sp < to {
+			show(new(r.gap(f, span{next, sp}, sp, low)))
+			next = sp
+		}
+		if next < to {
+			show(new(r.gap(f, span{next, to}, sp, low)))
+		}
+	}
+	for i := range f.marks {
+		m := &f.marks[i]
+		fill(m.low)
+		if m.kind == filler && m.Detail == neverWritten && r.isPadding(f, i) {
+			show(&mark{span: m.span, Label: record.Label{Role: rolePadding}, current: true})
+		} else {
+			show(m)
+		}
+		next = max(next, m.high)
+	}
+	fill(f.sp)
+	r.slots = slots
+	r.recorder.SetSlots(f.depth, slots)
+}
+
+const neverWritten = "never written"
+
+// isPadding reports whether bytes that are never written are few enough to be there for alignment.
+func (r *replayer) isPadding(f *liveFrame, i int) bool {
+	most := max(f.convention.StackAlign, 8)
+	if f.function != nil && !f.function.Assembly {
+		most *= 2 // a compiler aligns the parts of a frame separately
+	}
+	m := &f.marks[i]
+	return int64(m.size()) < most && (i == 0 || f.marks[i-1].kind != buffer) && !r.memory.anyWritten(m.span)
+}
+
+func belowDetail(c *abi.Convention, distance uint64) string {
+	if distance <= uint64(c.RedZone) {
+		return "in the red zone"
+	}
+	return "below SP, unprotected"
+}
+
+func join(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "; " + b
+}
+
+// gap labels part of a frame that has no mark.
+func (r *replayer) gap(f *liveFrame, s span, sp, low uint64) mark {
+	m := mark{span: s, Label: record.Label{Role: roleTemporary}, current: true}
+	switch {
+	case f.signal != "":
+		m.Detail = "the kernel's record of " + f.signal
+	case f.library:
+		m.Detail = "the library's own"
+	case s.high <= sp && s.low != low && int64(s.size()) < f.convention.StackAlign:
+		m.Role = rolePadding
+	case s.high <= sp && f.convention.RedZone > 0:
+		m.Role = roleRedZone
+	}
+	return m
+}
+
+// visible returns the parts of a span that a callee has not marked as its own.
+func visible(s span, callee *liveFrame) (parts []span) {
+	if callee != nil {
+		for _, m := range callee.overlapping(s) {
+			if s.low < m.low {
+				parts = append(parts, span{s.low, m.low})
+			}
+			s.low = m.high
+		}
+	}
+	if s.low < s.high {
+		parts = append(parts, s)
+	}
+	return parts
+}

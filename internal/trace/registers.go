@@ -1,0 +1,179 @@
+package trace
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// A register is one of Machine.Registers in the second pass: the words, the
+// vectors, then the x87 stack.
+type register struct {
+	data    []byte // of a vector or x87 register
+	width   int    // of the last write to a vector, which says how to show it
+	meaning string // "argument 1, xp"
+	stale   bool
+}
+
+func (r *replayer) registerNames() []string {
+	names := slices.Concat(r.arch.Words, r.arch.Vectors)
+	for i := range x87Registers(r.arch) {
+		names = append(names, "st"+strconv.Itoa(i))
+	}
+	return names
+}
+
+func (r *replayer) register(name string) *register {
+	if i, ok := r.index[name]; ok {
+		return &r.registers[i]
+	}
+	return new(register) // one that is not shown
+}
+
+func (r *replayer) mean(name, meaning string) {
+	if reg := r.register(name); reg.meaning != meaning {
+		reg.meaning, reg.stale = meaning, true
+	}
+}
+
+func (r *replayer) meanPieces(pieces []abi.Piece, meaning string) {
+	for _, piece := range pieces {
+		r.mean(piece.Reg.String(), meaning)
+		if reg := r.register(piece.Reg.String()); reg.width != int(piece.Size) {
+			reg.width, reg.stale = int(piece.Size), true
+		}
+	}
+}
+
+func (r *replayer) forgetMeanings() {
+	for i := range r.registers {
+		if reg := &r.registers[i]; reg.meaning != "" {
+			reg.meaning, reg.stale = "", true
+		}
+	}
+}
+
+func (r *replayer) flushRegisters() {
+	for i := range r.registers {
+		if reg := &r.registers[i]; reg.stale {
+			reg.stale = false
+			c := r.registerContent(i)
+			if c.Note != "" && reg.meaning != "" {
+				c.Note = reg.meaning + ": " + c.Note
+			} else if reg.meaning != "" {
+				c.Note = reg.meaning
+			}
+			r.recorder.SetRegister(i, c)
+		}
+	}
+}
+
+func (r *replayer) wordBytes(value uint64) []byte {
+	data := make([]byte, 8)
+	if r.arch.WordSize == 4 {
+		r.arch.Order.PutUint32(data, uint32(value))
+	} else {
+		r.arch.Order.PutUint64(data, value)
+	}
+	return data[:r.arch.WordSize]
+}
+
+func (r *replayer) registerContent(i int) record.Content {
+	reg := &r.registers[i]
+	switch {
+	case i == r.arch.Flags:
+		return record.Content{Value: hexadecimal(r.state.Word[i])}
+	case i == r.arch.SP:
+		return record.Content{Value: hexadecimal(r.sp()), Points: record.Address(r.sp())}
+	case i < len(r.arch.Words):
+		return r.untyped(r.wordBytes(r.state.Word[i]))
+	case reg.data == nil:
+		return record.Content{}
+	case i >= len(r.arch.Words)+len(r.arch.Vectors):
+		return record.Content{Value: formatFloat(r.x87(reg.data), 64)}
+	case len(reg.data) == 8 || reg.width == 8:
+		return record.Content{Value: r.float(ctype.KindDouble, reg.data[:8])}
+	case reg.width == 4:
+		return record.Content{Value: r.float(ctype.KindFloat, reg.data[:4])}
+	}
+	return record.Content{Value: "0x" + r.bigInteger(reg.data).Text(16)}
+}
+
+// shown returns a register's value for a sentence.
+func (r *replayer) shown(name string) string {
+	if i, ok := r.index[name]; ok {
+		return r.registerContent(i).Brief()
+	}
+	return ""
+}
+
+// pieceBytes returns the bytes of a value that a piece carries, as they would be in memory.
+func (r *replayer) pieceBytes(piece abi.Piece, a *activation) []byte {
+	size := int(piece.Size)
+	i, shown := r.index[piece.Reg.String()]
+	var data []byte
+	switch {
+	case piece.Reg == abi.NoReg && piece.Conversion != abi.Fixnum:
+		return r.memory.load(a.sp+uint64(piece.Stack), size)
+	case piece.Reg == abi.NoReg:
+		data = r.memory.load(a.sp+uint64(piece.Stack), r.arch.WordSize)
+	case shown && i < len(r.arch.Words):
+		data = r.wordBytes(r.state.Word[i])
+	case shown && r.registers[i].data != nil:
+		data = r.registers[i].data
+	default:
+		return nil
+	}
+	switch piece.Conversion {
+	case abi.Fixnum:
+		data = r.wordBytes(uint64(signExtend(r.arch.Uint(data), 8*len(data)) >> a.convention.Lisp.FixnumShift))
+	case abi.AsDouble:
+		return r.floatBytes(math.Float64frombits(r.arch.Uint(data)), size)
+	case abi.AsX87:
+		return r.floatBytes(r.x87(data), size)
+	}
+	if r.model.BigEndian {
+		return data[max(0, len(data)-size):]
+	}
+	return data[:min(len(data), size)]
+}
+
+func (r *replayer) floatBytes(value float64, size int) []byte {
+	data := make([]byte, size)
+	if size == 4 {
+		r.arch.Order.PutUint32(data, math.Float32bits(float32(value)))
+	} else {
+		r.arch.Order.PutUint64(data, math.Float64bits(value))
+	}
+	return data
+}
+
+// value shows an argument or a direct result, from the places that its pieces give.
+func (r *replayer) value(v *abi.Value, a *activation) record.Content {
+	const most = 4096
+	var data []byte
+	for _, piece := range v.Pieces {
+		piece.Size = min(piece.Size, most)
+		part := r.pieceBytes(piece, a)
+		if part == nil || piece.Offset > most {
+			return record.Content{}
+		}
+		data = append(data, make([]byte, max(0, int(piece.Offset)+len(part)-len(data)))...)
+		copy(data[piece.Offset:], part)
+	}
+	switch {
+	case data == nil:
+		return record.Content{}
+	case v.Pass == abi.Indirect:
+		return r.pointer(r.arch.Uint(data), false)
+	case v.Type == nil && v.Pieces[0].Reg != abi.NoReg && v.Pieces[0].Reg.Class() != abi.General:
+		return record.Content{Value: r.shown(v.Pieces[0].Reg.String())}
+	case v.Type == nil:
+		return r.untyped(data)
+	}
+	return r.typed(v.Type, append(data, make([]byte, max(0, int(min(v.Size, most))-len(data)))...))
+}

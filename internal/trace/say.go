@@ -1,0 +1,368 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// An action is an instruction that changed no frame's existence, ready to be put into words.
+type action struct {
+	*step
+	index            int
+	frame            *liveFrame
+	moved            int64  // SP's rise
+	sources, targets []name // for each effect, what it read and what it overwrote
+	freedArguments   int
+}
+
+// A name is what to call a place in memory.
+type name struct {
+	text string // empty if nothing is known
+	role string
+}
+
+func (r *replayer) nameAt(address uint64) name {
+	if address == 0 {
+		return name{}
+	}
+	f := r.owner(address)
+	if f == nil {
+		text, ok := r.program.ObjectAt(address)
+		if !ok {
+			return name{}
+		}
+		return name{text: text}
+	}
+	m := f.markAt(address)
+	if m == nil {
+		return name{role: roleTemporary}
+	}
+	n := name{role: m.Role}
+	switch {
+	case m.Role == roleReturnAddress:
+		n.text = "the return address"
+	case m.Role == roleSaved:
+		n.text = "the saved " + m.Name
+	case m.Role == roleVarargSave:
+		n.text = "a variadic argument"
+	case m.Role == roleArgument && m.argument != nil && m.Of == "" && f == r.top():
+		n.text = m.argument.title()
+	case m.Name != "":
+		n.text = m.Name
+	case m.Role == roleLocal:
+		n.text = "a local"
+	case m.Role == roleAlloca:
+		n.text = "the alloca block"
+	case m.Role == roleBackChain:
+		n.text = "the back chain"
+	default:
+		n.text = "a temporary"
+	}
+	if f != r.top() {
+		n.text += " in " + f.name
+	}
+	return n
+}
+
+// clause ends an aside such as "argument 1, xp" before the sentence goes on.
+func clause(text string) string {
+	if strings.Contains(text, ",") {
+		return text + ","
+	}
+	return text
+}
+
+// say puts an instruction into the convention's terms.
+func (r *replayer) say(a *action) string {
+	var parts []string
+	stack := false
+	for i, w := range a.effects {
+		var part string
+		if w.flow.Dst.Mem != nil {
+			part = r.sayStore(a, i)
+		} else if a.inst.Repeat == "" {
+			part = r.sayLoad(a, i)
+		}
+		if part != "" && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+			stack = stack || w.pushed || w.from != 0
+		}
+	}
+	// A plain push or pop needs no word about SP.
+	if words := int64(len(parts) * r.arch.WordSize); a.moved != 0 && (!stack || r.arch.Link >= 0 || max(a.moved, -a.moved) > words || a.inst.Op == "leave") {
+		if a.moved < 0 || r.arch.Link < 0 {
+			parts = slices.Insert(parts, 0, r.saySP(a))
+		} else {
+			parts = append(parts, r.saySP(a))
+		}
+	}
+	switch in := a.inst; {
+	case in.Kind == isa.Syscall:
+		return "makes a system call"
+	case in.Unknown:
+		return "runs an instruction whose effects are not known"
+	case in.Kind == isa.Call && a.pc == in.Next() && !in.Conditional || in.Kind == isa.Call && in.Target == a.pc:
+		return "calls ahead only to learn its own address"
+	case in.Conditional && a.pc == in.Next():
+		parts = append(parts, "does not branch")
+	case in.Kind == isa.Return:
+		return fmt.Sprintf("returns to %s, which is not where it was called from", r.codeName(a.pc))
+	case in.Kind == isa.Jump:
+		parts = append(parts, "jumps to "+r.codeName(a.pc))
+	case len(parts) > 0:
+	case slices.ContainsFunc(in.Flows, func(f isa.Flow) bool { return f.Dst.Reg == "flags" }):
+		return r.sayCompare(a)
+	default:
+		return "changes nothing on the stack"
+	}
+	return report.List(mergeVerbs(parts), "and")
+}
+
+func (r *replayer) sayCompare(a *action) string {
+	if a.inst.State != isa.NoChange {
+		return "changes a flag"
+	}
+	return "compares, and sets the flags"
+}
+
+// mergeVerbs turns "saves a", "saves b" into "saves a", "b".
+func mergeVerbs(parts []string) []string {
+	last := ""
+	for i, part := range parts {
+		verb, rest, _ := strings.Cut(part, " ")
+		if verb == last {
+			parts[i] = rest
+		}
+		last = verb
+	}
+	return parts
+}
+
+func (r *replayer) saySP(a *action) string {
+	f, size := a.frame, report.Count(max(a.moved, -a.moved), "byte")
+	switch {
+	case a.moved > 0 && a.freedArguments > 0 && r.sp() < f.sp && r.arch.Link < 0 && a.moved-int64(a.freedArguments) < f.convention.StackAlign:
+		if padding := a.moved - int64(a.freedArguments); padding > 0 {
+			return fmt.Sprintf("the caller pops %s: %d of arguments and %d more", size, a.freedArguments, padding)
+		}
+		return "the caller pops " + size + " of arguments"
+	case a.moved > 0 && (r.sp() == f.sp || a.inst.Op == "leave"):
+		return "frees the frame"
+	case a.moved > 0:
+		return "frees " + size
+	case a.grew == nil:
+		return "moves to another stack"
+	case a.grew.kind == alignment:
+		return "aligns the stack, skipping " + size
+	case a.grew.kind == runTimeSize:
+		return "allocates " + size + ", a size known only at run time"
+	case len(a.grew.first)+len(a.grew.targets)+len(a.grew.shadows) == 0 && -a.moved < f.convention.StackAlign &&
+		!slices.ContainsFunc(f.overlapping(a.grew.span), func(m mark) bool { return m.kind != filler }):
+		return "pads the stack by " + size + " to keep it aligned"
+	}
+	return "reserves " + size
+}
+
+func (r *replayer) sayStore(a *action, i int) string {
+	f, w := a.frame, a.effects[i]
+	verb := "stores"
+	if w.pushed && r.arch.Link < 0 {
+		verb = "pushes"
+	}
+	if arg := w.passed(); arg != nil && w.data != nil {
+		switch {
+		case !w.use.callee.tail:
+			return verb + " " + arg.title()
+		case w.from != 0 || w.origin.Kind == shadow.EntryStack || w.slid:
+			return "slides " + arg.brief() + " down for the tail call"
+		}
+		return verb + " " + clause(arg.title()) + " for the tail call"
+	}
+	old, now := a.targets[i], r.nameAt(w.address)
+	owner := r.owner(w.address)
+	if owner == nil || w.data == nil || owner.markAt(w.address) == nil {
+		if now.text == "" {
+			return "stores to memory outside the frames"
+		}
+		return "stores to " + now.text
+	}
+	m := owner.markAt(w.address)
+	value := r.content(owner, m).Brief()
+	if m.span != w.span() {
+		value = r.untyped(w.data).Brief()
+	}
+	value = strings.Replace(value, "→ ", "a pointer to ", 1)
+	intended := r.writeMarks(f, w)[0]
+	switch {
+	case (m.Role == roleReturnAddress || m.Role == roleSaved && m.kind == lasting || m.Role == roleBackChain) && (intended.Role != m.Role || owner != f):
+		return fmt.Sprintf("overwrites %s with %s", now.text, value)
+	case owner != f:
+	case m.Role == roleReturnAddress && r.arch.Link < 0:
+		return "copies the return address"
+	case m.Role == roleReturnAddress:
+		return "saves the return address"
+	case m.Role == roleSaved && w.use.kind == kept:
+		return fmt.Sprintf("saves %s, which %s is free to change", m.Name, w.use.callee.name)
+	case m.Role == roleSaved:
+		return "saves the caller's " + m.Name
+	case m.Role == roleBackChain:
+		return "stores the back chain"
+	case m.Role == roleVarargSave:
+		return "saves " + m.Name + " for va_arg"
+	case m.Role == roleReserved && w.use.kind == implicit:
+		return "reserves a word for the callee's frame link"
+	case m.Role == rolePadding && w.pushed:
+		return "pushes " + w.source() + " only to keep the stack aligned"
+	case w.use.kind == copied:
+		return "copies " + clause(w.use.callee.arguments[w.use.index].title()) + " to pass its address"
+	case intended.argument != nil && m.Role == roleLocal && m.argument == intended.argument && old.role != roleArgument:
+		return "copies " + clause(m.argument.title()) + " into its frame"
+	case verb == "pushes":
+		return "pushes " + value
+	}
+	return fmt.Sprintf("stores %s in %s", value, now.text)
+}
+
+func (r *replayer) sayLoad(a *action, i int) string {
+	f, w, from := a.frame, a.effects[i], a.sources[i]
+	full := w.flow.Dst.Reg
+	register := full
+	if reg, ok := r.program.Target.Arch.Reg(full); ok && w.flow.Dst.Off == 0 {
+		register = reg.Sized(int64(w.size()))
+	}
+	sp := r.arch.Words[r.arch.SP]
+	fromSP := len(w.flow.Src) == 1 && w.flow.Src[0].Reg == sp
+	switch arg := w.passed(); {
+	case a.inst.Kind == isa.Call:
+		return ""
+	case arg != nil:
+		return fmt.Sprintf("puts %s in %s", clause(arg.title()), register)
+	case w.use.kind == implicit:
+		return sayImplicit(w.use.callee.plan.Implicit[w.use.index], w.use.callee.name)
+	case w.use.kind == returned:
+		return "puts the result in " + register
+	case w.use.kind == reloaded && from.role != rolePadding:
+		return fmt.Sprintf("restores %s after the call to %s", full, w.use.callee.name)
+	case w.origin.Is(f.link()) && (full == f.link() || w.from != 0):
+		return "reloads the return address into " + register
+	case w.origin.Is(f.link()):
+		return "copies the return address to " + register
+	case w.origin.Is(full) && from.role == roleSaved:
+		return "restores the caller's " + full
+	case from.role == rolePadding && a.moved > 0:
+		return "pops the padding into " + register
+	case full == r.arch.Words[r.arch.FP] && fromSP && (w.flow.Op == isa.Copy || a.index <= f.built):
+		return "points " + full + " at its frame"
+	case strings.HasPrefix(full, "cr"):
+		return "sets " + full
+	case from.text != "" && (w.flow.Op == isa.Copy || len(w.flow.Src) == 1) && a.moved > 0 && r.arch.Link < 0:
+		return fmt.Sprintf("pops %s into %s", clause(from.text), register)
+	case from.text != "" && (w.flow.Op == isa.Copy || len(w.flow.Src) == 1):
+		return fmt.Sprintf("loads %s into %s", clause(from.text), register)
+	}
+	if j := f.entryArgument(w.origin); j >= 0 {
+		return fmt.Sprintf("copies %s to %s", clause(f.arguments[j].title()), register)
+	}
+	value := r.shown(full)
+	if j := r.arch.WordIndex(full); j >= 0 && w.size() == 4 && r.arch.WordSize == 8 && int32(r.state.Word[j]) < 0 {
+		value = r.untyped(r.wordBytes(r.state.Word[j])[:4]).Value
+	}
+	if value == "" {
+		return "sets " + register
+	}
+	if target, ok := strings.CutPrefix(value, "→ "); ok {
+		return fmt.Sprintf("points %s at %s", register, target)
+	}
+	return fmt.Sprintf("sets %s to %s", register, value)
+}
+
+// size is how much of a register a write defines for the program: all of eax for movsbl.
+func (w *effect) size() int { return max(w.flow.Dst.Size, int(w.extended)) }
+
+func sayImplicit(value abi.Implicit, callee string) string {
+	switch value.Kind {
+	case abi.VectorCount:
+		return "tells " + callee + ", in al, how many vector registers hold arguments"
+	case abi.FloatFlag:
+		return "tells " + callee + ", in CR bit 6, whether floating registers hold arguments"
+	}
+	return fmt.Sprintf("puts the number of arguments in %s", value.Reg)
+}
+
+// sayTransfer words a step that begins or ends frames, or in which no instruction ran.
+func (r *replayer) sayTransfer(s *step, ended []*liveFrame, result string) (record.Event, string) {
+	here := "the C library"
+	if len(r.frames) > 0 {
+		here = r.top().name
+	}
+	switch {
+	case s.kind == shadow.Signaled && s.fatal:
+		return record.Fault, join(s.stop.Signal+" ends the program in "+here, s.stop.Detail)
+	case s.kind == shadow.Signaled:
+		return "", s.stop.Signal + " arrives in " + here
+	case s.kind == shadow.Ended && s.stop.Kind == machine.Exited:
+		return "", fmt.Sprint("the program exits with status ", s.stop.Status)
+	case s.kind == shadow.Ended && s.stop.Kind == machine.Replaced:
+		return "", "the program replaces itself with another"
+	case s.kind == shadow.Ended:
+		return "", s.stop.Signal + " ends the program"
+	case s.kind == shadow.Interrupted:
+		return "", "none of the program's own code has run"
+	}
+	switch s.transfer {
+	case shadow.Call:
+		return record.Call, r.sayCall(s)
+	case shadow.TailCall:
+		return record.TailCall, fmt.Sprintf("jumps to %s, a tail call: it takes over the frame and will return to %s", here, r.callerOf(r.top()))
+	case shadow.Handler:
+		return record.Signal, fmt.Sprintf("the kernel calls %s to handle %s", here, s.pushes[0].signal)
+	case shadow.Return:
+		return record.Return, r.sayReturn(s, ended[0], here, result)
+	case shadow.Unwind:
+		if s.kind == shadow.Ran && s.inst.Kind == isa.Plain {
+			return record.Unwind, "pops the return address, to use it as the address of data"
+		}
+		return record.Unwind, fmt.Sprintf("control goes straight back to %s, abandoning %s", here, report.Count(len(ended), "frame"))
+	}
+	return "", "control comes back to " + here
+}
+
+func (r *replayer) sayCall(s *step) string {
+	f := r.top()
+	switch {
+	case f.back == 0:
+		return "the program starts at " + f.name
+	case s.kind != shadow.Ran && f.depth == 0:
+		return "the C library calls " + f.name
+	case s.kind != shadow.Ran:
+		return fmt.Sprintf("%s calls back to %s", r.callerOf(f), f.name)
+	case r.arch.Link < 0:
+		return fmt.Sprintf("calls %s, pushing the return address %s", f.name, r.returnAddress(f.back, true).Value)
+	}
+	return fmt.Sprintf("calls %s, leaving the return address %s in %s", f.name, r.returnAddress(f.back, true).Value, f.link())
+}
+
+func (r *replayer) sayReturn(s *step, f *liveFrame, to, result string) string {
+	if f.signal != "" {
+		return fmt.Sprintf("the kernel restores the registers, and %s goes on", to)
+	}
+	if len(r.frames) > 0 && r.top().signal != "" {
+		to = "the kernel"
+	}
+	text := strings.Join(slices.DeleteFunc([]string{"returns", result, "to", to}, func(word string) bool { return word == "" }), " ")
+	if s.kind != shadow.Ran {
+		text = f.name + " " + text
+	}
+	if popped := int64(r.sp() - f.cfa()); popped > 0 && r.arch.Link < 0 {
+		text += "; the callee pops " + report.Count(popped, "byte")
+	}
+	return text
+}

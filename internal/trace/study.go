@@ -1,0 +1,453 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// progress is what the first pass remembers of a function while it runs.
+type progress struct {
+	registers   map[string]*effect // the last write to each, since the last call
+	stores      map[uint64]*effect // the last write at each address of the stack
+	allocations []*allocation      // live ones, highest first
+	lastCall    *activation
+	pointers    []uint64 // its arguments that point into the stack
+	complete    bool     // all its arguments are known
+	reserved    bool     // it has lowered SP other than by a push
+	inBody      bool     // nothing that follows can be prologue
+	pastLine    bool     // it has reached the line at which its body begins
+}
+
+func newProgress() *progress {
+	return &progress{registers: map[string]*effect{}, stores: map[uint64]*effect{}}
+}
+
+// study notes what an instruction wrote, and what that shows about earlier writes.
+func (c *capturer) study(e *shadow.Event, s *step) {
+	a, in := c.top(), e.Inst
+	if in.Repeat != "" && e.Before.Word[c.arch.WordIndex(in.Repeat)] == 0 {
+		return
+	}
+	c.studyReads(e, a)
+	c.studySP(e, a, s)
+	for i := range in.Flows {
+		flow := &in.Flows[i]
+		dst := flow.Dst
+		if dst.Mem == nil && (dst.Reg == "flags" || dst.Reg == c.arch.Words[c.arch.SP] || dst.Off > 0 && writesLow(in, dst.Reg)) {
+			continue
+		}
+		w := &effect{flow: flow, origin: c.origins.Of(e, flow), calls: a.calls}
+		if j := slices.IndexFunc(flow.Src, func(l isa.Loc) bool { return l.Mem != nil && !l.Mem.Opaque }); j >= 0 {
+			w.from = e.Address(flow.Src[j])
+		}
+		s.effects = append(s.effects, w)
+		if dst.Mem == nil {
+			w.extended = extension(in, dst)
+			a.studyLoad(w)
+		} else if !dst.Mem.Opaque {
+			w.address = e.Address(dst)
+			w.pushed = s.grew != nil && s.grew.holds(w.address)
+			if loaded := a.registers[w.source()]; loaded != nil && loaded.flow.Op == isa.Copy {
+				w.slid = a.stores[loaded.from] != nil
+			}
+			c.studyStore(e, a, w)
+		}
+	}
+	c.studyPrologue(e, a, s)
+}
+
+func writesLow(in *isa.Inst, register string) bool {
+	return slices.ContainsFunc(in.Flows, func(f isa.Flow) bool { return f.Dst.Reg == register && f.Dst.Off == 0 })
+}
+
+// extension returns the size to which an instruction widens a byte or a halfword, or 0.
+func extension(in *isa.Inst, dst isa.Loc) uint8 {
+	for _, f := range in.Flows {
+		if f.Dst.Reg == dst.Reg && f.Dst.Off == dst.Size && (dst.Size < 4 || f.Op == isa.Move) {
+			return uint8(f.Dst.Off + f.Dst.Size)
+		}
+	}
+	return 0
+}
+
+func (c *capturer) studyReads(e *shadow.Event, a *activation) {
+	address := func(l isa.Loc) {
+		if l.Mem != nil {
+			c.readRegister(a, l.Mem.Base)
+			c.readRegister(a, l.Mem.Index)
+		}
+	}
+	source := func(l isa.Loc) {
+		if address(l); l.Mem == nil {
+			c.readRegister(a, l)
+		} else if !l.Mem.Opaque {
+			c.readMemory(a, l, e.Address(l))
+		}
+	}
+	if e.Inst.Kind == isa.Syscall {
+		return // its flows read every register that any call might use
+	}
+	for i := range e.Inst.Flows {
+		address(e.Inst.Flows[i].Dst)
+		for _, l := range e.Inst.Flows[i].Src {
+			source(l)
+		}
+	}
+	for _, l := range e.Inst.Tests {
+		source(l)
+	}
+	if e.Inst.Via != nil {
+		source(*e.Inst.Via)
+	}
+}
+
+// unknown reports whether only the function's own reads can tell its arguments.
+func (a *activation) unknown() bool {
+	return a.plan == nil && !a.complete && a.back != 0 && !isThunk(a.name)
+}
+
+func (c *capturer) readRegister(a *activation, l isa.Loc) {
+	if w := a.registers[l.Reg]; w != nil {
+		w.read = true
+	} else if l.Size > 0 && a.unknown() && a.calls == 0 && c.origins.Register(l.Reg).Is(l.Reg) {
+		reg, _ := c.program.Target.Arch.Reg(l.Reg)
+		piece := abi.Piece{Reg: reg, Size: int64(min(l.Size, 8))}
+		if slices.Contains(a.convention.IntArgs, reg) {
+			a.confirmArgument(piece, a.position(piece))
+		} else if slices.Contains(a.convention.FloatArgs, reg) {
+			a.confirmArgument(piece, unnumbered)
+		}
+	}
+}
+
+func (c *capturer) readMemory(a *activation, l isa.Loc, address uint64) {
+	if w := a.stores[address]; w != nil {
+		w.read = true
+		return
+	}
+	conv, offset := a.convention, int64(address-a.sp)
+	if !a.unknown() || offset < conv.ArgumentBase+conv.ShadowSpace || offset > maxArguments || l.Mem.Index.Size > 0 {
+		return
+	}
+	// Only what is reached from SP is an argument. The rest is reached through one.
+	if base := c.origins.Register(l.Mem.Base.Reg); base.Kind == shadow.EntryRegister && base.Register == c.arch.Words[c.arch.SP] {
+		piece := abi.Piece{Stack: offset, Size: int64(l.Size)}
+		a.confirmArgument(piece, a.position(piece))
+	}
+}
+
+func (a *activation) confirmArgument(piece abi.Piece, number int) {
+	if i := a.argumentAt(piece.Reg, piece.Stack); i >= 0 {
+		a.arguments[i].evidence = nil
+	} else {
+		a.addArgument(piece, number, nil)
+	}
+}
+
+// studyLoad sees whether a register is getting back what it held before a call.
+func (a *activation) studyLoad(w *effect) {
+	name := w.flow.Dst.Reg
+	a.registers[name] = w
+	store := a.stores[w.from]
+	if store == nil || w.flow.Op != isa.Copy || store.source() != name || store.calls == a.calls {
+		return
+	}
+	reg, known := a.convention.Target.Arch.Reg(name)
+	guessed := store.use.kind == passed && store.use.callee.arguments[store.use.index].evidence != nil
+	if known && !a.lastCall.convention.Preserves(reg) && store.origin.Register != a.link() && (store.use.kind == unused || guessed) {
+		store.use = use{kind: kept, callee: a.lastCall}
+		w.use = use{kind: reloaded, callee: a.lastCall}
+	}
+}
+
+// link names the link register. Where there is none it names nothing that an origin can have.
+func (a *activation) link() string {
+	if lr := a.convention.Target.Arch.LR(); lr != abi.NoReg {
+		return lr.String()
+	}
+	return "-"
+}
+
+func (c *capturer) studyStore(e *shadow.Event, a *activation, w *effect) {
+	if !c.onStack(w.address, e.Thread) {
+		return
+	}
+	data := make([]byte, w.flow.Dst.Size)
+	if c.run.Machine.Read(w.address, data) != nil {
+		return // a masked store, at the end of the stack
+	}
+	w.data = data
+	c.seen.store(w.address, data)
+	if e.Inst.Kind == isa.Call {
+		return
+	}
+	if w.address < a.top()+maxArguments {
+		a.stores[w.address] = w
+	}
+	const most = 128
+	if block := a.allocationAt(w.address); block != nil && !block.crowded &&
+		!slices.ContainsFunc(block.first, func(first *effect) bool { return first.span().overlaps(w.span()) }) {
+		block.first = append(block.first, w)
+		block.crowded = len(block.first) == most
+	}
+}
+
+func (a *activation) allocationAt(address uint64) *allocation {
+	i, _ := slices.BinarySearchFunc(a.allocations, address, func(block *allocation, address uint64) int {
+		if block.low > address {
+			return -1
+		}
+		return 1
+	})
+	if i < len(a.allocations) && a.allocations[i].holds(address) {
+		return a.allocations[i]
+	}
+	return nil
+}
+
+func (c *capturer) studySP(e *shadow.Event, a *activation, s *step) {
+	before, after := e.Before.Word[c.arch.SP], e.Thread.SP()
+	for n := len(a.allocations); n > 0 && a.allocations[n-1].high <= after; n-- {
+		a.allocations = a.allocations[:n-1]
+	}
+	a.inBody = a.inBody || after > before && e.Inst.Kind != isa.Call && before+uint64(c.arch.WordSize) != after
+	if after >= before || before-after > maxSpan || e.Transfer == shadow.Call {
+		return
+	}
+	s.grew = &allocation{span: span{after, before}}
+	sp := c.arch.Words[c.arch.SP]
+	for i := range e.Inst.Flows {
+		flow := &e.Inst.Flows[i]
+		if flow.Dst.Reg != sp || flow.Dst.Off > 0 {
+			continue
+		}
+		varies := slices.ContainsFunc(flow.Src, func(l isa.Loc) bool {
+			origin := c.origins.Register(l.Reg)
+			return l.Reg != sp && origin.Kind != shadow.Constant && origin.Register != sp
+		})
+		switch {
+		case flow.Op == isa.Move || flow.Op == isa.And:
+			s.grew.kind = alignment
+		case varies:
+			s.grew.kind = runTimeSize
+		}
+	}
+	a.allocations = append(a.allocations, s.grew)
+}
+
+// studyPrologue takes a prologue to last until the last instruction before the
+// first call that saves a register, sets the frame pointer or reserves the
+// frame, or until the line table says, whichever is later.
+func (c *capturer) studyPrologue(e *shadow.Event, a *activation, s *step) {
+	if a.inBody || e.Transfer != shadow.None {
+		return
+	}
+	builds := a.function != nil && e.Thread.Registers.PC == c.program.Body(a.function) && !a.pastLine
+	a.pastLine = a.pastLine || builds
+	stores := false
+	for _, w := range s.effects {
+		switch dst := w.flow.Dst; {
+		case w.data != nil:
+			stores = true
+			builds = builds || a.saves(w) || a.savesVararg(w) || s.grew != nil && w.origin.Is(c.arch.Words[c.arch.SP])
+		case dst.Reg == c.arch.Words[c.arch.FP] && len(w.flow.Src) == 1 && w.flow.Src[0].Reg == c.arch.Words[c.arch.SP]:
+			builds = builds || !a.pastLine
+		}
+	}
+	if s.grew != nil && s.grew.kind == fixedSize && !a.reserved && (!stores || c.arch.Link >= 0) {
+		a.reserved, builds = true, builds || !a.pastLine || a.built < 0 || len(a.allocations) == 1
+	}
+	if builds {
+		a.built = len(c.steps)
+		if a.builtRegisters != nil {
+			*a.builtRegisters = e.Thread.Registers
+		}
+	}
+}
+
+// saves reports whether a write is of a value that the caller must get back.
+func (a *activation) saves(w *effect) bool {
+	if w.origin.Kind != shadow.EntryRegister || w.origin.Shifted {
+		return false
+	}
+	reg, _ := a.convention.Target.Arch.Reg(w.origin.Register)
+	return w.origin.Register == a.link() || w.origin.Register == "cr" || slices.Contains(a.convention.Preserved, reg)
+}
+
+// savesVararg reports whether a variadic function is storing a register that no named argument uses.
+func (a *activation) savesVararg(w *effect) bool {
+	if a.plan == nil || !a.plan.Func.Variadic || w.origin.Kind != shadow.EntryRegister || w.origin.Shifted {
+		return false
+	}
+	conv := a.convention
+	reg, _ := conv.Target.Arch.Reg(w.origin.Register)
+	return slices.Index(conv.IntArgs, reg) >= a.plan.Named.Ints || slices.Index(conv.FloatArgs, reg) >= a.plan.Named.Floats
+}
+
+// studyCall finds the writes with which a caller prepared a call.
+func (c *capturer) studyCall(caller, callee *activation, t *shadow.Thread) {
+	if isThunk(callee.name) {
+		return
+	}
+	if !callee.complete {
+		caller.guessArguments(callee)
+	}
+	for i := range callee.arguments {
+		arg := &callee.arguments[i]
+		for _, piece := range arg.Pieces {
+			caller.credit(piece, callee.sp, use{passed, int32(i), callee})
+		}
+		if len(arg.Pieces) == 1 && (arg.Pass == abi.Indirect || arg.Type == nil || arg.Type.Kind() == ctype.KindPointer) {
+			c.studyPointer(caller, callee, i, t)
+		}
+	}
+	conv := callee.convention
+	if callee.plan != nil {
+		for i, value := range callee.plan.Implicit {
+			caller.credit(abi.Piece{Reg: value.Reg, Stack: value.Stack, Size: 1}, callee.sp, use{implicit, int32(i), callee})
+		}
+	}
+	home := spanOf(callee.sp+uint64(conv.ArgumentBase), conv.ShadowSpace)
+	if block := caller.allocationAt(home.low); block != nil && home.size() > 0 && !slices.Contains(block.shadows, home) {
+		block.shadows = append(block.shadows, home)
+	}
+	caller.outgoing = max(caller.outgoing, callee.area())
+	caller.calls++
+	caller.lastCall, caller.inBody = callee, true
+	clear(caller.registers)
+}
+
+// credit gives a use to the writes that filled a piece.
+func (a *activation) credit(piece abi.Piece, sp uint64, u use) {
+	if piece.Reg != abi.NoReg {
+		if w := a.registers[piece.Reg.String()]; w != nil {
+			w.use = u
+		}
+		return
+	}
+	address := sp + uint64(piece.Stack)
+	a.creditSpan(span{address &^ 3, address + uint64(piece.Size)}, u)
+}
+
+func (a *activation) creditSpan(where span, u use) {
+	const most = 4096
+	for address := where.low; address < min(where.high, where.low+most); address++ {
+		if w := a.stores[address]; w != nil && w.use.kind == unused {
+			w.use = u
+		}
+	}
+}
+
+// studyPointer notes what an argument points at, if that is on the stack.
+func (c *capturer) studyPointer(caller, callee *activation, index int, t *shadow.Thread) {
+	arg := &callee.arguments[index]
+	address := c.word(t, arg.Pieces[0])
+	if !c.onStack(address, t) {
+		return
+	}
+	callee.pointers = append(callee.pointers, address)
+	if arg.Type == nil || arg.Pass == abi.Indirect || arg.Type.Elem().Qualifiers()&ctype.Const == 0 {
+		callee.given = append(callee.given, address)
+	}
+	u, size := use{pointedAt, int32(index), callee}, int64(0)
+	switch {
+	case arg.Pass == abi.Indirect:
+		size = arg.Size
+		if arg.number > 0 && !arg.CalleeCopies {
+			u.kind = copied
+		}
+	case arg.Type != nil:
+		size = c.program.Target.Model.Size(arg.Type.Elem())
+	}
+	where := spanOf(address, max(size, 1))
+	caller.creditSpan(where, u)
+	const most = 64
+	if block := caller.allocationAt(address); block != nil && len(block.targets) < most &&
+		!slices.ContainsFunc(block.targets, func(t target) bool { return t.overlaps(where) }) {
+		block.targets = append(block.targets, target{where, u})
+	}
+}
+
+// guessArguments adds those that no prototype gives: the places next in line
+// that the caller has filled since its last call, and has not itself read.
+func (a *activation) guessArguments(callee *activation) {
+	conv, used := callee.convention, abi.Usage{Stack: callee.convention.ArgumentBase + callee.convention.ShadowSpace}
+	if callee.plan != nil {
+		used = callee.plan.Named
+	}
+	fresh := func(w *effect) bool { return w != nil && !w.read && w.use.kind == unused && !a.saves(w) }
+	floats := 0
+	for _, reg := range conv.FloatArgs[min(used.Floats, len(conv.FloatArgs)):] {
+		w := a.registers[reg.String()]
+		if !fresh(w) {
+			break
+		}
+		floats++
+		callee.addArgument(abi.Piece{Reg: reg, Size: 8}, unnumbered, w)
+	}
+	word := conv.Target.Model.PointerSize
+	number := func(piece abi.Piece) int {
+		if callee.plan == nil {
+			return callee.position(piece)
+		}
+		return len(callee.plan.Params) + 1 + callee.guessedWords()
+	}
+	for _, reg := range conv.IntArgs[min(used.Ints, len(conv.IntArgs)):] {
+		w := a.registers[reg.String()]
+		if !fresh(w) {
+			if floats < len(conv.FloatArgs) || floats == 0 {
+				return
+			}
+			break
+		}
+		piece := abi.Piece{Reg: reg, Size: min(word, max(4, int64(w.flow.Dst.Size)))}
+		callee.addArgument(piece, number(piece), w)
+	}
+	for offset := used.Stack; offset < maxArguments; {
+		w := a.stores[callee.sp+uint64(offset)]
+		if !fresh(w) || w.calls != a.calls || a.holdsVariable(w.address) {
+			return
+		}
+		piece := abi.Piece{Stack: offset, Size: int64(w.flow.Dst.Size)}
+		callee.addArgument(piece, number(piece), w)
+		offset += (piece.Size + word - 1) / word * word
+	}
+}
+
+func (a *activation) guessedWords() (count int) {
+	for _, arg := range a.arguments {
+		if arg.Type == nil && arg.number != unnumbered {
+			count++
+		}
+	}
+	return count
+}
+
+// holdsVariable reports whether an address may be that of a local, because it
+// was there before the frame was built or was passed to a function.
+func (a *activation) holdsVariable(address uint64) bool {
+	block := a.allocationAt(address)
+	return block == nil || slices.ContainsFunc(block.targets, func(t target) bool { return t.holds(address) })
+}
+
+// studyReturn finds the writes that made the result.
+func (a *activation) studyReturn() {
+	if a.library || isThunk(a.name) {
+		return
+	}
+	if a.plan == nil {
+		if w := a.registers[a.convention.IntResults[0].String()]; w != nil && !w.read && a.unknown() {
+			w.use.kind, a.setResult = returned, true
+		}
+		return
+	}
+	if a.plan.Result.Pass == abi.Direct {
+		for _, piece := range a.plan.Result.Pieces {
+			a.credit(piece, 0, use{kind: returned})
+		}
+	}
+}
