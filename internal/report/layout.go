@@ -50,26 +50,26 @@ func (u TypeUse) stretches() (all []part) {
 	return all
 }
 
-func (s part) label() string {
-	if s.typ == nil {
+func (p part) label() string {
+	if p.typ == nil {
 		return "(padding)"
 	}
-	return cmp.Or(strings.TrimPrefix(s.path, "."), "(anonymous)")
+	return cmp.Or(strings.TrimPrefix(p.path, "."), "(anonymous)")
 }
 
 // position is the offset, with the bit for a bit-field: "4" or "4:3".
-func (s part) position() string {
-	if s.bits > 0 {
-		return fmt.Sprintf("%d:%d", s.offset, s.bit)
+func (p part) position() string {
+	if p.bits > 0 {
+		return fmt.Sprintf("%d:%d", p.offset, p.bit)
 	}
-	return strconv.FormatInt(s.offset, 10)
+	return strconv.FormatInt(p.offset, 10)
 }
 
-func (s part) extent() string {
-	if s.bits > 0 {
-		return Count(s.bits, "bit")
+func (p part) extent() string {
+	if p.bits > 0 {
+		return Count(p.bits, "bit")
 	}
-	return Count(s.size, "byte")
+	return Count(p.size, "byte")
 }
 
 func (u TypeUse) summary() []string {

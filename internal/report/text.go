@@ -15,6 +15,7 @@ const Columns = 80
 func Safe(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case r >= ' ' && r <= '~':
 		case r == '\t':
 			return ' '
 		case r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
@@ -37,6 +38,10 @@ func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 func Wrap(text string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(text, "\n") {
+		if Width(paragraph) <= width {
+			lines = append(lines, strings.TrimRight(paragraph, " "))
+			continue
+		}
 		line, used := "", 0
 		for i, word := range strings.Split(paragraph, " ") {
 			if i > 0 {
