@@ -35,8 +35,21 @@ func TargetOf(ctx context.Context, cc toolchain.Command) *abi.Target {
 	return target
 }
 
-// newCCompiler identifies a C compiler, and chooses its flags.
-func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Target, features []string) *compiler {
+func defaultCompiler(target *abi.Target) (toolchain.Command, error) {
+	if target.Compiler == abi.GCC {
+		return toolchain.For(target.Name).GCC()
+	}
+	return toolchain.For(target.Name).Clang()
+}
+
+// newCCompiler identifies a C compiler, the target's own if none is given, and chooses its flags.
+func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Target, features []string) (*compiler, error) {
+	if given == nil {
+		var err error
+		if given, err = defaultCompiler(target); err != nil {
+			return nil, err
+		}
+	}
 	c := &compiler{given: given, command: given}
 	c.compile = c.compileC
 	// A compiler that cannot list its macros is simply neither of the two.
@@ -57,7 +70,7 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 	case macro("__GNUC__") != "" && macro("__GXX_ABI_VERSION") != "":
 		c.family, c.version = abi.GCC, "GCC "+version("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
 	default:
-		return c
+		return c, nil
 	}
 	// The user's own flags come after the features, so that they can turn one off.
 	firstFlag := slices.IndexFunc(given, func(word string) bool { return strings.HasPrefix(word, "-") })
@@ -70,7 +83,7 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 	if target.StackProbe != "" {
 		c.command = c.command.With("-mno-stack-arg-probe")
 	}
-	return c
+	return c, nil
 }
 
 func (c *compiler) compileC(ctx context.Context, dir string, probes []*probe, m *ctype.Model) (string, error) {

@@ -19,6 +19,8 @@ type cpu struct {
 	// features are the compiler flags that turn on every type that the model
 	// has, and wideFeatures those that turn on 32-byte vectors as well.
 	features, wideFeatures []string
+	// emulated is the processor that qemu must be, if its default will not do.
+	emulated string
 	// simulated says that there is no qemu for this CPU.
 	simulated bool
 }
@@ -82,7 +84,8 @@ func cpuOf(arch abi.Arch) *cpu {
 		c.add(numbered(general, 8, "a", 0, 7), numbered(boxed, 8, "fa", 0, 7))
 	case abi.PowerPC:
 		c.harness = "powerpc"
-		c.word, c.bigEndian, c.features = 4, true, []string{"-maltivec", "-mabi=altivec"}
+		c.word, c.bigEndian = 4, true
+		c.features, c.emulated = []string{"-maltivec", "-mabi=altivec"}, "7450"
 		c.add(numbered(general, 4, "r", 3, 10), numbered(widened, 8, "f", 1, 13), numbered(raw, 16, "v", 2, 13), named(condition, 4, "cr"))
 	case abi.PowerPC64:
 		c.harness, c.features = "powerpc", []string{"-mfloat128"}

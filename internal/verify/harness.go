@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	syscpu "golang.org/x/sys/cpu"
+
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
@@ -30,9 +33,11 @@ type harness struct {
 	objects           []string
 }
 
-func findHarness(target string, c *cpu, wide bool) (*harness, error) {
-	tools := toolchain.For(target)
-	h := &harness{cpu: c, wide: wide, format: tools.Format, linux: tools.Linux()}
+func findHarness(target *abi.Target) (*harness, error) {
+	c, tools := cpuOf(target.Arch), toolchain.For(target.Name)
+	h := &harness{cpu: c, format: tools.Format, linux: tools.Linux()}
+	// qemu has AVX, so only the machine's own CPU can lack it.
+	h.wide = c.wideFeatures != nil && (!h.linux.Native() || syscpu.X86.HasAVX)
 	var err error
 	if !c.simulated && !h.linux.Native() {
 		if _, err = h.linux.QEMU(); err != nil {
@@ -44,6 +49,25 @@ func findHarness(target string, c *cpu, wide bool) (*harness, error) {
 	}
 	h.linker, err = h.linux.Binutil("ld")
 	return h, err
+}
+
+// features returns the compiler flags that turn on the types which the harness can hold.
+func (h *harness) features() []string {
+	if h.wide {
+		return h.cpu.wideFeatures
+	}
+	return h.cpu.features
+}
+
+// widestVector is the size of the largest vector that the harness can follow.
+func (h *harness) widestVector() int64 {
+	switch {
+	case h.cpu.wideFeatures == nil: // a wider one is in memory
+		return maxValueBytes
+	case h.wide:
+		return 32
+	}
+	return 16
 }
 
 func (h *harness) build(ctx context.Context, dir string) error {

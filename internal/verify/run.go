@@ -129,6 +129,9 @@ func (p *program) spawn(ctx context.Context, input, output *os.File) (crash stri
 	var stderr bytes.Buffer
 	cmd := runner.Cmd(limited)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.dir, input, output, &stderr
+	if p.cpu.emulated != "" {
+		cmd.Env = append(os.Environ(), "QEMU_CPU="+p.cpu.emulated)
+	}
 	if err := cmd.Start(); err != nil {
 		return "", fmt.Errorf("starting the harness: %w", err)
 	}

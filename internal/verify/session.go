@@ -8,12 +8,9 @@ import (
 	"runtime"
 	"slices"
 
-	syscpu "golang.org/x/sys/cpu"
-
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/siggen"
-	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
 // A session tries signatures on one compiler for one target. It may be shared between goroutines.
@@ -37,26 +34,18 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 	if convention.Frame == abi.LispFrame {
 		return nil, fmt.Errorf("no C compiler has the %s convention, so there is nothing to verify", convention.Name)
 	}
-	c := cpuOf(o.Target.Arch)
-	tools := toolchain.For(o.Target.Name)
-	// qemu has AVX, so only the machine's own CPU can lack it.
-	wide := c.wideFeatures != nil && (!tools.Linux().Native() || syscpu.X86.HasAVX)
-	features := c.features
-	if wide {
-		features = c.wideFeatures
-	} else if c.wideFeatures != nil {
-		s.omit = siggen.WideVectors
-	}
-	cc := o.CC
-	if cc == nil {
-		if cc, err = defaultCompiler(tools, o.Target.Compiler); err != nil {
-			return nil, err
-		}
-	}
-	if s.harness, err = findHarness(o.Target.Name, c, wide); err != nil {
+	if s.harness, err = findHarness(o.Target); err != nil {
 		return nil, err
 	}
-	s.compiler = newCCompiler(ctx, cc, o.Target, features)
+	if convention.Name == pascal {
+		s.omit = ^pascalFeatures
+		s.compiler, err = newPascalCompiler(ctx, o.CC, o.Target)
+	} else {
+		s.compiler, err = newCCompiler(ctx, o.CC, o.Target, s.harness.features())
+	}
+	if err != nil {
+		return nil, err
+	}
 	s.judge = newJudge(o.Target, s.compiler.family, o.Strict)
 	s.chooseConventions(convention, o.Convention != "")
 	if err := s.harness.build(ctx, dir); err != nil {
@@ -65,11 +54,13 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 	return s, nil
 }
 
-func defaultCompiler(tools toolchain.Toolchain, family abi.Compiler) (toolchain.Command, error) {
-	if family == abi.GCC {
-		return tools.GCC()
+// CheckTools returns nil if the tools that verify a target's own compiler are installed.
+func CheckTools(target *abi.Target) error {
+	if _, err := defaultCompiler(target); err != nil {
+		return err
 	}
-	return tools.Clang()
+	_, err := findHarness(target)
+	return err
 }
 
 // chooseConventions takes the one asked for, or else all that the compiler is
@@ -88,8 +79,6 @@ func (s *session) chooseConventions(convention *abi.Convention, asked bool) {
 	}
 }
 
-const pascal = "pascal"
-
 func (s *session) model() *ctype.Model { return s.variants[0].Model }
 
 func (s *session) generate(seed uint64, index int) siggen.Signature {
@@ -103,12 +92,11 @@ func (s *session) refusal(signature siggen.Signature) error {
 	if _, err := s.lower(s.variants[0], signature); err != nil {
 		return fmt.Errorf("the model has no plan: %w", err)
 	}
-	widest := int64(16)
-	if s.harness.wide || s.cpu.wideFeatures == nil {
-		widest = 32
+	if c := signature.Func.Convention; (c == pascal) != slices.Contains(s.conventions, pascal) {
+		return errors.New("pascal and the C conventions need different compilers")
 	}
 	for t := range signature.Types() {
-		if t.Kind() == ctype.KindVector && s.model().Size(t) > widest && s.cpu.wideFeatures != nil {
+		if widest := s.harness.widestVector(); t.Kind() == ctype.KindVector && s.model().Size(t) > widest {
 			return fmt.Errorf("the harness holds vectors of at most %d bytes", widest)
 		}
 	}
