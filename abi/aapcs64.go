@@ -56,6 +56,18 @@ func armHomogeneous(m *ctype.Model, t *ctype.Type) (homogeneous, bool) {
 	return h, h.count >= 1 && h.count <= 4
 }
 
+// aapcs64Homogeneous is armHomogeneous, but GCC also sees through a struct that
+// one complex value or vector fills, whatever empty members it has.
+func aapcs64Homogeneous(p *Plan, t *ctype.Type) (homogeneous, bool) {
+	h, ok := armHomogeneous(p.model(), t)
+	if !ok && !p.clang() && t.Kind() == ctype.KindStruct {
+		if like := modeOf(p.model(), t).like; like != nil && !like.Kind().IsFloat() {
+			return armHomogeneous(p.model(), like)
+		}
+	}
+	return h, ok
+}
+
 // isIgnored reports whether the compiler passes nothing for v. Clang drops even a record that is only padding.
 func isIgnored(p *Plan, v *Value, t *ctype.Type) bool {
 	return v.Size == 0 || p.clang() && shapeOf(p.model(), t).empty
@@ -63,7 +75,7 @@ func isIgnored(p *Plan, v *Value, t *ctype.Type) bool {
 
 func aapcs64Param(p *Plan, v *Value, t *ctype.Type) error {
 	os := p.Convention.Target.OS
-	h, floating := armHomogeneous(p.model(), t)
+	h, floating := aapcs64Homogeneous(p, t)
 	asInteger := os == Windows && p.Func.Variadic && t.Kind() != ctype.KindVector
 	switch {
 	case isIgnored(p, v, t):
@@ -157,7 +169,7 @@ func aapcs64Integers(p *Plan, v *Value, t *ctype.Type, size, align int64) {
 
 func aapcs64Result(p *Plan, v *Value, t *ctype.Type) error {
 	c := p.Convention
-	switch h, floating := armHomogeneous(p.model(), t); {
+	switch h, floating := aapcs64Homogeneous(p, t); {
 	case isIgnored(p, v, t):
 		v.omit()
 	case floating:

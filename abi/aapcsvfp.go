@@ -32,8 +32,16 @@ const (
 	armFloatResult   Rule = "Up to four floating values or vectors of one kind come back in the first floating registers."
 	armMemoryResult  Rule = "It is larger than 4 bytes, so the caller passes its address in r0."
 
+	noteNEON = "Vectors are placed as with NEON on (-mfpu=neon). Without it, Clang passes vectors of integers elsewhere."
+
 	armSingles = 16
 )
+
+func armNoteNEON(p *Plan, t *ctype.Type) {
+	if t.Kind() == ctype.KindVector || homogeneousOf(p.model(), t).base.vector {
+		p.note(noteNEON)
+	}
+}
 
 // armUsesVFP reports whether t travels in floating registers. _Float16 does, but not as a member.
 func armUsesVFP(p *Plan, t *ctype.Type) (homogeneous, bool) {
@@ -55,6 +63,7 @@ func armInVFP(p *Plan, v *Value, h homogeneous, first int) {
 func armParam(p *Plan, v *Value, t *ctype.Type) error {
 	align := min(8, max(4, naturalAlign(p.model(), t)))
 	h, floating := armUsesVFP(p, t)
+	armNoteNEON(p, t)
 	switch {
 	case p.clang() && isIgnored(p, v, t):
 		v.omit()
@@ -115,6 +124,7 @@ func armWords(p *Plan, v *Value, t *ctype.Type, align int64) {
 }
 
 func armResult(p *Plan, v *Value, t *ctype.Type) error {
+	armNoteNEON(p, t)
 	switch h, floating := armUsesVFP(p, t); {
 	case isIgnored(p, v, t):
 		v.omit()

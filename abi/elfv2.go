@@ -53,11 +53,31 @@ func elfv2Unit(p *Plan, v *Value, t *ctype.Type) int64 {
 	return unit
 }
 
+// elfv2Sole returns the floating value or vector that fills a record, or nil. Such
+// a record is passed like that value even if an empty member keeps it from being homogeneous.
+func elfv2Sole(p *Plan, t *ctype.Type) *ctype.Type {
+	if p.clang() {
+		return shapeOf(p.model(), t).sole
+	}
+	if like := modeOf(p.model(), t).like; like != nil && like.Kind() != ctype.KindComplex {
+		return like
+	}
+	return nil
+}
+
+func elfv2RecordAlign(p *Plan, t *ctype.Type) int64 { return min(16, max(8, gccAlign(p.model(), t))) }
+
 func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
 	unit := elfv2Unit(p, v, t)
+	if sole := elfv2Sole(p, t); unit == 0 && sole != nil {
+		unit = elfv2Unit(p, v, sole)
+	}
 	switch {
 	case v.Size == 0:
-		v.omit()
+		if v.omit(); !p.clang() { // GCC gives it a place of no bytes, which may be in memory
+			elfv2Part(p, v, 0, 0, elfv2RecordAlign(p, t), 0)
+			p.state.spilled = p.state.spilled || p.used.Ints == len(p.Convention.IntArgs)
+		}
 	case t.Kind() == ctype.KindVector && v.Size > 16:
 		elfv2Part(p, v, 0, 8, 8, 0)
 		v.Pass, v.Rule = Indirect, elfv2Address
@@ -66,8 +86,8 @@ func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
 		elfv2Part(p, v, v.Size/2, v.Size/2, max(8, unit), unit)
 	default:
 		align := max(8, unit)
-		if unit == 0 && t.Kind().IsRecord() && p.model().OwnAlign(t) > 8 {
-			align = 16
+		if unit == 0 && t.Kind().IsRecord() {
+			align = elfv2RecordAlign(p, t)
 		}
 		elfv2Part(p, v, 0, v.Size, align, unit)
 		if v.Rule == elfv2Float && t.Kind().IsRecord() {

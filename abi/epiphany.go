@@ -35,7 +35,7 @@ func epiphanyByAddress(p *Plan, t *ctype.Type) bool {
 }
 
 func epiphanyParam(p *Plan, v *Value, t *ctype.Type) error {
-	size, align := v.Size, min(8, max(4, v.Align))
+	size, align := v.Size, min(8, max(4, gccAlign(p.model(), t)))
 	if epiphanyByAddress(p, t) {
 		v.Pass, v.CalleeCopies, size, align = Indirect, true, 4, 4
 	}

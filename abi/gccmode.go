@@ -29,6 +29,8 @@ func modeOf(m *ctype.Model, t *ctype.Type) mode {
 		return arrayMode(m, t)
 	case kind == ctype.KindVector && (t.Len() == 1 && t.Elem().Kind().IsFloat() || m.Size(t) > 64):
 		return mode{kind: blockMode}
+	case kind == ctype.KindVector && needsAlignment(m) && m.Size(t) > 8 && !isWideInteger(m, t):
+		return mode{kind: blockMode}
 	case kind.IsFloat() || kind == ctype.KindComplex || kind == ctype.KindVector:
 		return mode{likeMode, t}
 	}
@@ -65,7 +67,7 @@ func recordMode(m *ctype.Model, layout *ctype.Layout) mode {
 		if inner.kind == blockMode {
 			return inner
 		}
-		if member.Size == layout.Size && !layout.Union {
+		if member.Size == layout.Size && (!layout.Union || inner.like != nil && isWideInteger(m, inner.like)) {
 			whole = inner
 		}
 	}
@@ -87,6 +89,11 @@ func sizedMode(m *ctype.Model, size, align int64) mode {
 		return mode{kind: misalignedMode}
 	}
 	return mode{kind: integerMode}
+}
+
+// isWideInteger reports whether t is a vector that Epiphany, lacking such vectors, makes a 16-byte integer.
+func isWideInteger(m *ctype.Model, t *ctype.Type) bool {
+	return needsAlignment(m) && t.Kind() == ctype.KindVector && m.Size(t) == 16 && t.Elem().Kind().IsInteger()
 }
 
 func needsAlignment(m *ctype.Model) bool { return m.Records == ctype.EpiphanyRecords }

@@ -45,7 +45,7 @@ func homogeneousRecord(m *ctype.Model, layout *ctype.Layout) homogeneous {
 	var whole homogeneous
 	for i := range layout.Members {
 		member := &layout.Members[i]
-		if isIgnoredMember(m, member) {
+		if isIgnoredMember(m, member, layout.Union) {
 			continue
 		}
 		h := homogeneousOf(m, member.Type)
@@ -66,9 +66,10 @@ func homogeneousRecord(m *ctype.Model, layout *ctype.Layout) homogeneous {
 }
 
 // isIgnoredMember reports whether a member has no bearing on whether its record is homogeneous.
-func isIgnoredMember(m *ctype.Model, member *ctype.Member) bool {
+func isIgnoredMember(m *ctype.Model, member *ctype.Member, inUnion bool) bool {
 	if member.BitField {
-		return member.Bits == 0 && m.LongDouble != ctype.DoubleDouble // ELFv2 counts a zero width
+		// ELFv2 counts a zero width, and so does GCC in a union.
+		return member.Bits == 0 && m.LongDouble != ctype.DoubleDouble && (m.Clang || !inUnion)
 	}
 	t := member.Type
 	for t.Kind() == ctype.KindArray && t.Len() > 0 {

@@ -99,6 +99,8 @@ func flattenStruct(m *ctype.Model, layout *ctype.Layout) (f flattened) {
 		switch member := &layout.Members[i]; {
 		case !member.BitField:
 			f.add(flatten(m, member.Type), member.Offset)
+		case member.Bits > 0 && m.Clang && member.Bits <= 64:
+			f.add(oneField(min(8, m.Size(member.Type)), false), member.Offset)
 		case member.Bits > 0:
 			f.add(oneField(member.Size, false), member.Offset)
 		}
@@ -126,14 +128,18 @@ func riscvFlatten(p *Plan, v *Value, t *ctype.Type, ints, floats []Reg) (usedInt
 	if usedFloats == 0 || usedFloats > len(floats) || usedInts > len(ints) {
 		return 0, 0
 	}
+	var end int64
 	for _, field := range fields {
+		// Clang loads a bit-field's whole type. A float that overlaps it is pushed along, even off the end.
+		piece := Piece{Offset: max(field.offset, end)}
+		piece.Size, end = min(field.size, v.Size-piece.Offset), piece.Offset+field.size
 		if !field.float {
-			p.put(v, Piece{Offset: field.offset, Size: field.size, Reg: ints[0]})
-			continue
+			piece.Reg = ints[0]
+		} else if piece.Reg, floats = floats[0], floats[1:]; field.size < 8 {
+			piece.Conversion, piece.Width = NaNBoxed, 8
 		}
-		p.put(v, Piece{Offset: field.offset, Size: field.size, Reg: floats[0]})
-		if floats = floats[1:]; field.size < 8 {
-			v.convert(NaNBoxed, 8)
+		if piece.Size > 0 {
+			p.put(v, piece)
 		}
 	}
 	return usedInts, usedFloats
@@ -162,7 +168,7 @@ func riscvParam(p *Plan, v *Value, t *ctype.Type) error {
 			return nil
 		}
 	}
-	size, align := v.Size, min(16, max(8, p.model().OwnAlign(t)))
+	size, align := v.Size, min(16, max(8, gccAlign(p.model(), t)))
 	switch {
 	case size > 16:
 		v.Pass, size, align = Indirect, 8, 8

@@ -47,7 +47,6 @@ func pascalParam(p *Plan, v *Value, t *ctype.Type) error {
 	default:
 		v.Rule = pascalStack
 		p.push(v, 0, v.Size, 4, 4)
-		p.extend(v, t, 4)
 	}
 	return nil
 }

@@ -86,6 +86,14 @@ func soleScalar(m *ctype.Model, t *ctype.Type) *ctype.Type {
 	return t
 }
 
+// gccAlign is the alignment that GCC's callers go by: a typedef's counts only for a record.
+func gccAlign(m *ctype.Model, t *ctype.Type) int64 {
+	if t.Kind().IsRecord() && !m.Clang {
+		return m.Align(t)
+	}
+	return m.OwnAlign(t)
+}
+
 // naturalAlign is the alignment that Arm's conventions go by: for a record, that of its members.
 func naturalAlign(m *ctype.Model, t *ctype.Type) int64 {
 	if !t.Kind().IsRecord() {

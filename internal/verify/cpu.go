@@ -77,7 +77,7 @@ func cpuOf(arch abi.Arch) *cpu {
 		c.add(numbered(general, 8, "x", 0, 8), numbered(raw, 16, "v", 0, 7))
 	case abi.Arm:
 		c.harness = "arm"
-		c.word = 4
+		c.word, c.features = 4, []string{"-mfpu=neon"}
 		c.add(numbered(general, 4, "r", 0, 3), numbered(raw, 8, "d", 0, 7))
 	case abi.RISCV64:
 		c.harness = "riscv64"

@@ -16,7 +16,7 @@ type fault struct {
 	strikes func(p *abi.Plan, v *abi.Value) bool
 }
 
-var faults = slices.Concat(x86Faults, []fault{})
+var faults = slices.Concat(x86Faults, riscFaults)
 
 // knownFault names the bug that explains a mismatch, if there is one. The
 // compiler must have been seen to contradict itself, and the plan must match its caller.

@@ -20,7 +20,9 @@ type judge struct {
 // will do. A strict judge accepts only the target's.
 func newJudge(target *abi.Target, family abi.Compiler, strict bool) *judge {
 	j := &judge{cpu: cpuOf(target.Arch), family: family}
-	j.reference, _ = abi.Lookup(target.Name) // a target's own name is always known
+	if j.reference = target; !strict {
+		j.reference, _ = abi.Lookup(target.Name) // a target's own name is always known
+	}
 	j.lower = func(t *abi.Target, s siggen.Signature) (*abi.Plan, error) { return t.Lower(&s.Func, s.Varargs...) }
 	if other := target.Other(); other != nil && other.Compiler == family && !strict {
 		target = other

@@ -189,11 +189,11 @@ func (b *block) constants() map[string]uint64 {
 }
 
 func (e *experiment) startCallee() *block {
-	stride := 64
+	// No buffer's address ends in a zero byte, which in al would tell a variadic callee to save nothing.
+	stride, end := 128, alignUp(e.end, 128)+64
 	for _, v := range e.slots {
-		stride = max(stride, alignUp(len(v.mask), 64))
+		stride = max(stride, alignUp(len(v.mask), 128))
 	}
-	end := alignUp(e.end, 64)
 	for _, p := range e.call.pointers {
 		e.buffers = append(e.buffers, pointer{p.place, p.cell, end})
 		end += stride
@@ -250,7 +250,11 @@ func (e *experiment) startReturn() *block {
 
 func (e *experiment) readReturn(in, out *block) {
 	// The caller's pointer leads to junk, which it takes for the result.
-	e.seen.Values[len(e.slots)-1].Read = newScene(in, callerSP, e.call.pointers).follow(e.result(), out)
+	seen := &e.seen.Values[len(e.slots)-1]
+	seen.Read = newScene(in, callerSP, e.call.pointers).follow(e.result(), out)
+	if len(seen.Written.Via) > 0 && seen.Read.covers(seen.Written, nil) {
+		seen.Read.Via = seen.Written.Via // the rest are the caller's spare copies of the pointer
+	}
 	if out.number(0, stackCell, 4) != callerSP {
 		e.seen.Crash = "the caller returned with SP astray"
 	}

@@ -224,6 +224,8 @@ func (c *cpu) placeName(s span) string {
 		return fmt.Sprintf("stack+%d", s.Byte)
 	case c.arch == abi.Arm && name[0] == 'd' && size <= 4 && s.Byte%4 == 0:
 		return fmt.Sprintf("s%d", 2*int(name[1]-'0')+s.Byte/4)
+	case strings.HasPrefix(name, "xmm") && s.Byte == 0 && size > 16:
+		return "y" + name[1:]
 	case s.Byte == 0, c.bigEndian && s.Byte+size == c.word:
 		return name
 	}
