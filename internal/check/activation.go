@@ -62,7 +62,7 @@ func (a *activation) excuse(what ...string) {
 // A snapshot is the machine's state at a boundary.
 type snapshot struct {
 	words  machine.Registers
-	floats machine.Floats
+	floats *machine.Floats // nil if they were not read
 }
 
 // A register is what an activation knows about one register.
@@ -202,6 +202,14 @@ func (a *activation) blur(sp string) {
 			r.cells[i] = cell{lineage: fromPreserved, changes: manyChanges}
 		}
 	}
+}
+
+// differs reports whether the low end of a register is known to have changed between two snapshots.
+func (c *Checker) differs(before, after *snapshot, name string, size int) bool {
+	if c.arch.VectorIndex(name) >= 0 && (before.floats == nil || after.floats == nil) {
+		return false
+	}
+	return c.value(before, name, size) != c.value(after, name, size)
 }
 
 // value returns the bytes of a register in a snapshot, in a form that can be compared.

@@ -45,7 +45,9 @@ func (c *Checker) newCall(e *shadow.Event, a *activation) *call {
 	if !k.helper {
 		k.plan = c.program.PlanOf(frame.Function, frame.Name)
 		k.roles = c.rolesOf(c.program.ConventionOf(frame.Function, frame.Name))
-		k.before = c.now(e.Thread)
+		// Values tell what a callee in the same file has written, if it turns out not to be stepped.
+		callee := c.subjects[frame.Function]
+		k.before = c.now(e.Thread, a.entry.floats != nil || k.near && (callee == nil || c.budget.spent(callee)))
 	}
 	return k
 }
@@ -261,7 +263,7 @@ func (c *Checker) returned(t *shadow.Thread, v *visit) {
 
 // resume applies what a call has done to its caller. The callee is nil unless it was checked.
 func (c *Checker) resume(t *shadow.Thread, k *call, callee *activation) {
-	a, after := k.from, c.now(t)
+	a, after := k.from, c.now(t, k.before.floats != nil)
 	if callee != nil && (!callee.stepped || callee.caller != a) {
 		callee = nil
 	}
@@ -271,7 +273,7 @@ func (c *Checker) resume(t *shadow.Thread, k *call, callee *activation) {
 		c.loseStack(k, callee)
 	}
 	for _, p := range k.roles.preserved {
-		if name := p.String(); c.value(after, name, p.size) != c.value(k.before, name, p.size) {
+		if name := p.String(); c.differs(k.before, after, name, p.size) {
 			a.excuse(name)
 		}
 	}
@@ -334,7 +336,7 @@ func (c *Checker) loseRegisters(k *call, callee *activation, after *snapshot) {
 		case isX87(name):
 			clear(r.cells)
 		case k.near && !c.changedBy(k, callee, r, after):
-		case slices.Contains(results, name):
+		case slices.Contains(results, name), kept == 0 && c.answersPrivately(k):
 			r.receive(callee)
 		default:
 			c.loseRegister(r, kept, lost)
@@ -365,10 +367,20 @@ func resultRegisters(k *call) []string {
 	return names
 }
 
+// answersPrivately reports whether a global callee has a second, file-local
+// name, under which any register that it writes may be a result.
+func (c *Checker) answersPrivately(k *call) bool {
+	f := k.frame.Function
+	if _, known := c.aliased[f]; k.near && !known {
+		c.aliased[f] = c.program.HasLocalAlias(f)
+	}
+	return k.near && c.aliased[f]
+}
+
 // changedBy reports whether a callee has really written a register. Of one that was not stepped, only the value tells.
 func (c *Checker) changedBy(k *call, callee *activation, r *register, after *snapshot) bool {
 	if callee == nil {
-		return c.value(after, r.name, 16) != c.value(k.before, r.name, 16) ||
+		return c.differs(k.before, after, r.name, 16) ||
 			firstDoubt(r.cells) != nil && slices.Contains(resultRegisters(k), r.name)
 	}
 	theirs := callee.registers[r.name]
@@ -388,7 +400,11 @@ func (r *register) receive(callee *activation) {
 	clear(r.cells)
 	if callee != nil && callee.registers[r.name] != nil {
 		for i, theirs := range callee.registers[r.name].cells {
-			r.cells[i] = cell{undefined: theirs.undefined, doubt: theirs.doubt, lineage: theirs.lineage & fromStack}
+			r.cells[i].lineage = theirs.lineage & fromStack
+			// What the callee never touched may be its own callee's result, passed on.
+			if theirs.undefined != 0 && theirs.doubt.reader != nil {
+				r.cells[i].undefined, r.cells[i].doubt = theirs.undefined, theirs.doubt
+			}
 		}
 	}
 }

@@ -30,6 +30,7 @@ type Checker struct {
 	run      *shadow.Run
 	subjects map[*program.Function]*subject
 	roleSets map[*abi.Convention]*roles
+	aliased  map[*program.Function]bool
 	code     map[uint64]*isa.Inst
 	budget   budget
 
@@ -73,7 +74,8 @@ func newChecker(p *program.Program, o Options, functions []*program.Function) *C
 	c := &Checker{
 		options: o, program: p, arch: p.Arch, subjects: map[*program.Function]*subject{},
 		roleSets: map[*abi.Convention]*roles{}, visits: map[*shadow.Frame]*visit{}, running: map[*shadow.Thread]*visit{},
-		found: map[findingKey]bool{}, unknown: map[string]int{}, broken: map[string]bool{}, code: map[uint64]*isa.Inst{},
+		found: map[findingKey]bool{}, unknown: map[string]int{}, broken: map[string]bool{}, aliased: map[*program.Function]bool{},
+		code: map[uint64]*isa.Inst{},
 	}
 	for _, f := range functions {
 		c.subjects[f] = &subject{Function: f, plan: p.PlanOf(f, f.Name), roles: c.rolesOf(p.ConventionOf(f, f.Name))}
@@ -123,15 +125,32 @@ func (c *Checker) step(e *shadow.Event, v *visit) step {
 	return step{Checker: c, Event: e, activation: v.activation, helper: v.isHelper() || v.frame.Function != v.Function}
 }
 
-// now reads all of a stopped thread's registers.
-func (c *Checker) now(t *shadow.Thread) *snapshot {
+// now reads a stopped thread's registers. The floating ones are slow to get from
+// qemu, so they are read on request, except on x86, where they have rules of their own.
+func (c *Checker) now(t *shadow.Thread, withFloats bool) *snapshot {
 	s := &snapshot{words: t.Registers}
-	if floats, err := c.run.Floats(); err != nil {
-		c.err = err
-	} else {
-		s.floats = *floats
+	if withFloats || c.isX86() {
+		s.floats = c.floats()
 	}
 	return s
+}
+
+func (c *Checker) isX86() bool { return c.program.ISA == isa.AMD64 || c.program.ISA == isa.I386 }
+
+func (c *Checker) floats() *machine.Floats {
+	floats, err := c.run.Floats()
+	if err != nil {
+		c.err = err
+		return &machine.Floats{}
+	}
+	return new(*floats)
+}
+
+// rememberFloats completes an activation's entry state, just before it can first change a preserved floating register.
+func (c *Checker) rememberFloats(a *activation) {
+	if a.entry.floats == nil {
+		a.entry.floats = c.floats()
+	}
 }
 
 func (c *Checker) about(e *shadow.Event) {
@@ -147,6 +166,9 @@ func (c *Checker) about(e *shadow.Event) {
 	c.budget.charge(v.subject)
 	s := c.step(e, v)
 	s.inspect()
+	if slices.ContainsFunc(e.Inst.Flows, func(f isa.Flow) bool { return v.roles.keeps(f.Dst.Reg) > 0 && c.arch.VectorIndex(f.Dst.Reg) >= 0 }) {
+		c.rememberFloats(v.activation)
+	}
 	if e.Inst.Kind == isa.Call {
 		v.pendingBelow = v.memory.belowSP(e.Thread.SP())
 	}
@@ -247,9 +269,10 @@ func (c *Checker) begin(t *shadow.Thread, s *subject, caller *activation) *activ
 	if s.released {
 		return nil
 	}
-	a := &activation{subject: s, frame: t.Top(), entry: *c.now(t)}
+	a := &activation{subject: s, frame: t.Top(), entry: *c.now(t, false)}
 	if a.stepped = a.frame.Stepped && !c.budget.spent(s); !a.stepped {
 		c.budget.watch(s)
+		c.rememberFloats(a)
 		return a
 	}
 	s.steppedCalls++
@@ -323,6 +346,7 @@ func (c *Checker) doubtUpperBits(a *activation, p *abi.Value) {
 func (c *Checker) demote(a *activation) {
 	a.stepped = false
 	a.steppedCalls--
+	c.rememberFloats(a)
 	c.budget.watch(a.subject)
 	c.flush(a)
 }

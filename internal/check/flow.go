@@ -323,7 +323,7 @@ func (s step) passingBits(f isa.Flow, l isa.Loc, undefined []byte) []byte {
 	passes := slices.Clone(undefined)
 	value := s.contents(l, s.Before)
 	if i := s.arch.VectorIndex(l.Reg); i >= 0 && l.Reg != f.Dst.Reg && l.Off == 0 {
-		value = s.now(s.Thread).floats.Vector[i][:]
+		value = s.floats().Vector[i][:]
 	}
 	for i := range min(len(value), len(passes)) {
 		if f.Op == isa.Or {

@@ -118,7 +118,7 @@ func (s step) checkReturn(spAfter uint64, addressDoubt *doubt) {
 		return
 	}
 	s.use(addressDoubt, s.Inst)
-	now := s.now(s.Thread)
+	now := s.now(s.Thread, a.entry.floats != nil)
 	s.checkPreserved(s.Thread, a, now, s.Inst)
 	s.checkState(s.Thread, a, now, s.Inst, "returns", s.x87Results(a))
 	s.useExports(a)
@@ -228,7 +228,7 @@ func (c *Checker) returnOverwritten(a *activation) bool {
 // intact reports whether a preserved register has its entry value, and not by luck.
 func (c *Checker) intact(a *activation, p preserved, now *snapshot) bool {
 	name := p.String()
-	return c.value(now, name, p.size) == c.value(&a.entry, name, p.size) && (!a.stepped || a.restored(p))
+	return !c.differs(&a.entry, now, name, p.size) && (!a.stepped || a.restored(p))
 }
 
 func (c *Checker) checkPreserved(t *shadow.Thread, a *activation, now *snapshot, at *isa.Inst) {
@@ -252,7 +252,7 @@ func (c *Checker) checkPreserved(t *shadow.Thread, a *activation, now *snapshot,
 		default:
 			c.reportClobber(a, p, at)
 		}
-		if c.value(now, name, p.size) != c.value(&a.entry, name, p.size) {
+		if c.differs(&a.entry, now, name, p.size) {
 			c.broken[name] = true
 			// The callers may keep their frame pointers there.
 			c.excuseCallers(t, a, name, record.StackBalance, record.ReturnAddress, record.StackAlignment)
@@ -314,7 +314,7 @@ func (c *Checker) spare(a *activation) []abi.Reg {
 // checkState judges x86's direction flag and x87 stack at a call or a return, which may leave some results there.
 // A negative number of results stands for any that the convention allows.
 func (c *Checker) checkState(t *shadow.Thread, a *activation, now *snapshot, at *isa.Inst, verb string, results int) {
-	if c.program.ISA != isa.AMD64 && c.program.ISA != isa.I386 {
+	if !c.isX86() {
 		return
 	}
 	const directionFlag = 1 << 10
@@ -433,7 +433,7 @@ func (c *Checker) checkWatched(t *shadow.Thread, a *activation) {
 	if a.joined || !c.checkPops(t, a, t.SP(), nil) {
 		return
 	}
-	now := c.now(t)
+	now := c.now(t, true)
 	c.checkPreserved(t, a, now, nil)
 	c.checkState(t, a, now, nil, "returns", c.x87Results(a))
 }

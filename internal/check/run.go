@@ -23,7 +23,7 @@ type Options struct {
 	Calls     int // how many further calls of each are watched; 0 for all
 	// TimeLimit bounds the time that the program runs at full speed; 0 for no limit.
 	TimeLimit time.Duration
-	// Grace, unless 0, bounds that time once something has been found, as a hang often follows.
+	// Grace, unless 0, bounds each stretch of that time once something has been found, as a hang often follows.
 	Grace time.Duration
 	machine.Config
 }
@@ -88,14 +88,14 @@ func (d *director) follow() error {
 		if err != nil {
 			return err
 		}
-		if e.Kind != shadow.About && e.Kind != shadow.Ran {
+		if e.Kind != shadow.About && e.Kind != shadow.Ran && e.Kind != shadow.Interrupted {
 			clock.charge()
 		}
 		if err := d.See(e); err != nil {
 			return err
 		}
 		if d.suspicious {
-			clock.shorten(d.options.Grace)
+			clock.patience = d.options.Grace
 		}
 		if d.finished(e, clock) {
 			return nil
@@ -133,8 +133,8 @@ func (d *director) finished(e *shadow.Event, clock *clock) bool {
 		return false
 	case e.Kind == shadow.Interrupted:
 		r.End = record.End{Reason: record.TimeLimit, Message: fmt.Sprintf("the program was stopped after running for %v; --timeout allows longer", clock.limit)}
-		if clock.shortened {
-			r.End.Message = fmt.Sprintf("the program was stopped %v after the first violation, which may have made it hang; --timeout allows longer", d.options.Grace)
+		if clock.impatient() {
+			r.End.Message = fmt.Sprintf("the program was stopped after %v with nothing more to check, as a violation may have made it hang; --timeout allows longer", clock.patience)
 		}
 		r.Backtrace = d.backtrace(e.Thread)
 	case e.Kind != shadow.Ended:
@@ -169,7 +169,7 @@ func (d *director) crashed(signal string) {
 // budget, so only a step that blocks counts against it.
 type clock struct {
 	limit, used time.Duration
-	shortened   bool
+	patience    time.Duration // unless 0, the longest wait for one event
 	since       time.Time
 	timer       *time.Timer
 }
@@ -181,26 +181,21 @@ func newClock(limit time.Duration, interrupt func()) *clock {
 }
 
 func (k *clock) start() {
-	if k.limit > 0 {
-		k.since = time.Now()
+	k.since = time.Now()
+	if k.impatient() {
+		k.timer.Reset(k.patience)
+	} else if k.limit > 0 {
 		k.timer.Reset(k.limit - k.used)
 	}
 }
 
-func (k *clock) charge() {
-	if k.limit > 0 {
-		k.used += time.Since(k.since)
-	}
+func (k *clock) impatient() bool {
+	return k.patience > 0 && (k.limit == 0 || k.patience < k.limit-k.used)
 }
+
+func (k *clock) charge() { k.used += time.Since(k.since) }
 
 func (k *clock) stop() { k.timer.Stop() }
-
-// shorten leaves at most this much more time, unless it is 0.
-func (k *clock) shorten(left time.Duration) {
-	if left > 0 && (k.limit == 0 || k.used+left < k.limit) {
-		k.limit, k.shortened = k.used+left, true
-	}
-}
 
 const longestBacktrace = 24
 
