@@ -209,6 +209,9 @@ func i386HiddenPointer(p *Plan, v *Value, inRegister bool) {
 // function that was declared with registers gets none, but GCC still leaves the pointer to the caller.
 func i386Finish(p *Plan) {
 	declaresRegs := len(p.declared.IntArgs) > 0 && (!p.clang() || !p.declared.CalleeCleans) || p.Func.Regparm > 0
+	if p.clang() && p.Result.Type.Kind() == ctype.KindFloat128 {
+		declaresRegs = false
+	}
 	if p.Result.Pass == Indirect && p.Convention.Target.OS != Windows && !declaresRegs {
 		p.CalleePops = 4
 	}

@@ -19,12 +19,15 @@ func isFloatOrDouble(t *ctype.Type) bool {
 
 func clangI386Param(p *Plan, v *Value, t *ctype.Type) error {
 	align := int64(4)
-	if t.Kind() == ctype.KindFloat128 {
+	if t.Kind() == ctype.KindFloat128 && !p.Convention.smallIntsOnly {
 		align = 16
 	}
 	switch {
 	case isComposite(t):
 		clangI386Composite(p, v, t)
+		if t.Kind() == ctype.KindUnion && v.Pass == Direct && v.Pieces[0].Reg == NoReg {
+			dropUnionPadding(p, v, t)
+		}
 	case t.Kind() == ctype.KindVector:
 		return clangI386Vector(p, v, t)
 	case isFloatOrDouble(t):
@@ -65,23 +68,41 @@ func clangI386Composite(p *Plan, v *Value, t *ctype.Type) {
 		i386InRegisters(p, v, v.Size)
 	default:
 		i386Push(p, v, 4, i386Wastes)
-		if v.Size <= 4 && p.state.charged < len(c.IntArgs) && isPlainWord(m, t) {
+		// Only for a struct of one plain word is the wasted register really skipped.
+		if _, plain := passesMembers(m, t); plain && v.Size <= 4 && p.state.charged < len(c.IntArgs) {
 			p.used.Ints++
 		}
 	}
 }
 
-// isPlainWord reports whether t is a record whose one member is a 4-byte scalar. Only then is the wasted register really skipped.
-func isPlainWord(m *ctype.Model, t *ctype.Type) bool {
+// passesMembers reports whether Clang passes t's members as separate arguments, and returns the size
+// of the largest. It does if they are plain 4- and 8-byte scalars whose sizes add up to t's.
+func passesMembers(m *ctype.Model, t *ctype.Type) (largest int64, ok bool) {
 	if !t.Kind().IsRecord() {
-		return false
+		return 0, false
 	}
-	members := layoutOf(m, t).Members
-	if len(members) != 1 || members[0].BitField || members[0].Size != 4 {
-		return false
+	layout, sum := layoutOf(m, t), int64(0)
+	for i := range layout.Members {
+		member := &layout.Members[i]
+		scalar := member.Type
+		if scalar.Kind() == ctype.KindComplex {
+			scalar = scalar.Elem()
+		}
+		kind, size := scalar.Kind(), m.Size(scalar)
+		if member.BitField || size != 4 && size != 8 || !kind.IsInteger() && !kind.IsFloat() && kind != ctype.KindPointer {
+			return 0, false
+		}
+		sum, largest = sum+member.Size, max(largest, member.Size)
 	}
-	kind := members[0].Type.Kind()
-	return kind.IsInteger() || kind == ctype.KindPointer
+	return largest, sum == layout.Size && sum <= 16
+}
+
+// dropUnionPadding shortens the slot of an over-aligned union, of which Clang may pass only the largest member.
+func dropUnionPadding(p *Plan, v *Value, t *ctype.Type) {
+	if largest, ok := passesMembers(p.model(), t); ok {
+		p.used.Stack -= v.Size - largest
+		v.Pieces[0].Size = largest
+	}
 }
 
 func clangI386ByAddress(p *Plan, v *Value) {
@@ -135,9 +156,9 @@ func clangI386Result(p *Plan, v *Value, t *ctype.Type) error {
 		i386InResultPair(p, v, i386SmallResult)
 		return nil
 	}
-	// Of fastcall and thiscall, only MinGW's thiscall gives the address a register.
+	// Of fastcall and thiscall, only MinGW's thiscall gives the address a register. A _Float128's gets none under regparm.
 	mingwThiscall := len(c.IntArgs) == 1 && c.Target.OS == Windows && !c.Target.MSVC
-	i386HiddenPointer(p, v, len(p.argumentRegs()) > 0 && (!c.smallIntsOnly || mingwThiscall))
+	i386HiddenPointer(p, v, len(p.argumentRegs()) > 0 && (!c.smallIntsOnly && t.Kind() != ctype.KindFloat128 || mingwThiscall))
 	return nil
 }
 

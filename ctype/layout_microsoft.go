@@ -106,7 +106,7 @@ func (b *builder) placeClangMSStruct(f measured) {
 func (b *builder) msStructAlign(f measured) int64 {
 	t := f.Type.innermost()
 	if b.model.Clang {
-		if size := b.model.Size(t); t.kind <= KindFloat128 && size&(size-1) == 0 {
+		if size := b.model.Size(t); t.kind <= KindFloat128 && f.Type.length != Flexible && size&(size-1) == 0 {
 			return max(f.align, size)
 		}
 		return f.align
