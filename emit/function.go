@@ -1,0 +1,487 @@
+package emit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
+)
+
+// A Function is one that is being written, between [Unit.Enter] and [Function.End].
+//
+// Its body may change the convention's scratch registers and those of [frame.Needs.Saves].
+// Wherever a method is called, the stack pointer must be as the prologue or [Function.Alloca] left it.
+// Any method may change the condition flags and the [Function.Temporaries].
+type Function struct {
+	u      *Unit
+	frame  *frame.Frame
+	conv   *abi.Convention
+	isa    backEnd
+	x86    *x86 // the back end again, if it can push
+	word   int64
+	symbol string
+	stem   string // starts the function's own labels
+	labels int
+
+	pushed int64 // how far the stack pointer is below its place in the body
+	fromFP bool  // the entry anchor is reached through the frame pointer
+	unwind unwinder
+	body   bodyState
+	last   int // the line of the latest instruction
+}
+
+// bodyState is what holds again after an epilogue, for the code that follows it.
+type bodyState struct {
+	fromFP bool
+	unwind unwindState
+}
+
+// A backEnd writes the instructions of one instruction set.
+// Memory is reached from a register or from one of the frame's anchors.
+type backEnd interface {
+	// temporaries are the registers that a lone move may use, in order of preference.
+	// A RISC back end also keeps a register of its own for far offsets.
+	temporaries() (free []abi.Reg, own abi.Reg)
+	text(p place, size int64) string
+
+	prologue()
+	// epilogue restores the saved registers and releases the frame.
+	epilogue()
+	// leave returns, or jumps to a target, with the stack pointer shift bytes above its place at entry.
+	leave(shift int64, to *target)
+	call(to target)
+	alloca(size abi.Reg)
+
+	// fits reports whether one instruction moves size bytes between r and memory.
+	fits(r abi.Reg, size int64) bool
+	load(dst abi.Reg, src place, size int64, to widening)
+	store(dst place, src abi.Reg, size int64)
+	move(dst, src abi.Reg, size int64)
+	extend(dst, src abi.Reg, size int64, to widening)
+	constant(dst abi.Reg, n int64)
+	address(dst abi.Reg, of place)
+	// shift moves a word left by n bits, or if n is negative right, copying the sign.
+	shift(r abi.Reg, n int64)
+	or(dst, src abi.Reg)
+	// copyLoop copies size bytes, as many at a time as unit, through data.
+	copyLoop(s *scratch, dst, src place, size, unit int64, data abi.Reg)
+}
+
+// A widening extends an integer to width bytes. The zero widening leaves the upper bytes undefined.
+type widening struct {
+	width  int64
+	signed bool
+}
+
+// A target is where a call goes: to a symbol, or else to the address held in a place.
+type target struct {
+	symbol string
+	at     place
+}
+
+// Enter starts the global function name and writes its prologue.
+func (u *Unit) Enter(name string, fr *frame.Frame) *Function {
+	c := fr.Plan.Convention
+	f := &Function{u: u, frame: fr, conv: c, word: u.word(), symbol: u.symbol(name, fr.Plan), stem: plain(name), pushed: -fr.Size}
+	if c.Target.Name != u.target.Name {
+		u.failf("%s has a frame for %s, in a unit for %s", name, c.Target, u.target)
+	}
+	if u.open != nil {
+		u.failf("%s is entered before %s has ended", name, u.open.symbol)
+	}
+	if f.stem != name {
+		f.stem += "_" + strconv.Itoa(len(u.defined))
+	}
+	switch u.open = f; c.Target.Arch {
+	case abi.PowerPC:
+		f.isa = newPowerPC(f)
+	case abi.Epiphany:
+		f.isa = newEpiphany(f)
+	case abi.AArch64:
+		f.isa = newARM64(f)
+	default:
+		f.x86 = newX86(f)
+		f.isa = f.x86
+	}
+	u.section(".text")
+	u.export(f.symbol, "function")
+	if c.Lisp != nil {
+		f.x86.placeLispEntry()
+	} else {
+		u.align(2 * f.word)
+	}
+	u.add(u.spell(f.symbol)+":", "")
+	isLisp := func(p *abi.Plan) bool { return p.Convention.Lisp != nil }
+	if !u.nasm && (isLisp(fr.Plan) || slices.ContainsFunc(fr.Needs.Calls, isLisp)) {
+		f.Label(f.localLabel("entry")) // no other library can take this name over
+	}
+	f.startUnwinding()
+	f.isa.prologue()
+	f.saveVarargs()
+	f.fillHomes()
+	f.body = bodyState{f.fromFP, f.unwind.now.clone()}
+	return f
+}
+
+func (f *Function) fillHomes() {
+	p := f.frame.Plan
+	if home := f.frame.ResultPointer; home.Role != "" {
+		f.Move(slotOperand(home), located(&p.Result, "result", atEntry))
+	}
+	for i, home := range f.frame.Homes {
+		if home.Role != "" && f.conv.Lisp == nil {
+			f.Move(slotOperand(home), located(&p.Params[i], home.Name, atEntry))
+		}
+	}
+}
+
+// End closes the function. The code before it must not fall through.
+func (f *Function) End() {
+	if f.conv.Lisp != nil {
+		f.x86.trapWrongCount()
+	}
+	f.endUnwinding()
+	if name := f.u.spell(f.symbol); f.u.elf() && !f.u.nasm {
+		f.u.directive(".size %s, .-%s", name, name)
+	}
+	f.u.open = nil
+}
+
+func slotOperand(s frame.Slot) Operand { return Operand{at: atSlot(s), typ: s.Type, name: s.Name} }
+
+// Arg returns incoming argument i, counting from 0. Unless the frame gives it
+// a home, an argument in registers lasts only until they are changed.
+func (f *Function) Arg(i int) Operand {
+	p := f.frame.Plan
+	if i < 0 || i >= len(p.Params) {
+		return Operand{fault: fmt.Sprintf("there is no argument %d: the function has %d", i, len(p.Params))}
+	}
+	switch home, v := f.frame.Homes[i], &p.Params[i]; {
+	case home.Role == "":
+		return incoming(p, i)
+	case f.conv.Lisp != nil:
+		o := incoming(p, i)
+		o.parts[0].at = atSlot(home)
+		return o
+	case v.Pass == abi.Indirect:
+		return slotOperand(home).pointee(v.Type)
+	default:
+		return slotOperand(home)
+	}
+}
+
+// incoming returns argument i where the caller put it.
+func incoming(p *abi.Plan, i int) Operand {
+	v := &p.Params[i]
+	o := located(v, frame.ParamName(p, i), atEntry)
+	if v.Pass == abi.Indirect {
+		return o.pointee(v.Type)
+	}
+	return o
+}
+
+// Local returns local i of the frame's needs.
+func (f *Function) Local(i int) Operand {
+	if i < 0 || i >= len(f.frame.Locals) {
+		return Operand{fault: fmt.Sprintf("there is no local %d: the frame has %d", i, len(f.frame.Locals))}
+	}
+	return slotOperand(f.frame.Locals[i])
+}
+
+// Result returns the place of the function's own result: its registers, or the caller's memory.
+func (f *Function) Result() Operand {
+	if v := &f.frame.Plan.Result; v.Pass == abi.Indirect {
+		return f.resultPointer().pointee(v.Type)
+	}
+	return located(&f.frame.Plan.Result, "result", atEntry)
+}
+
+func (f *Function) resultPointer() Operand {
+	if home := f.frame.ResultPointer; home.Role != "" {
+		return slotOperand(home).Named("&result")
+	}
+	return located(&f.frame.Plan.Result, "result", atEntry)
+}
+
+// Temporaries returns the registers that any method may change. None carries an argument
+// or a result. The body may use them between calls of methods, but not in operands.
+func (f *Function) Temporaries() []abi.Reg {
+	free, own := f.isa.temporaries()
+	if own == abi.NoReg {
+		return slices.Clone(free)
+	}
+	return slices.Concat(free, []abi.Reg{own})
+}
+
+// Move copies src to dst, and changes no other register but the temporaries. Integers of up to a word
+// are extended or cut to fit, and boxed or unboxed if just one side is a Lisp fixnum. Other types must
+// be of one size, and their bytes are copied. An untyped register gets a whole word.
+func (f *Function) Move(dst, src Operand) {
+	if dst, src = f.checked(dst), f.checked(src); f.u.err != nil {
+		return
+	}
+	for _, p := range f.partsOf(dst, f.word) {
+		switch r := p.at.reg; {
+		case p.at.kind != inRegister && p.at.kind != inMemory:
+			f.u.failf("%s is not a place that can be written", dst.title())
+		case p.at.kind == inRegister && (r == f.frame.BasePointer || !f.mayChange(r)):
+			f.u.failf("%s cannot change %s: it must be a scratch register or one of Needs.Saves", f.symbol, r)
+		}
+	}
+	free, _ := f.isa.temporaries()
+	f.resolve(f.connect(dst, src), free)
+}
+
+// mayChange reports whether r is scratch or saved. PowerPC saves all its condition fields at once.
+func (f *Function) mayChange(r abi.Reg) bool {
+	return !f.conv.Preserves(r) || slices.ContainsFunc(f.frame.Saved, func(s frame.Slot) bool {
+		return s.Reg == r || s.Reg.Class() == abi.Condition && r.Class() == abi.Condition
+	})
+}
+
+// Return returns v and may be used any number of times.
+// The zero Operand says that there is no result, or that it is already in [Function.Result].
+func (f *Function) Return(v Operand) {
+	p := f.frame.Plan
+	var moves []move
+	switch {
+	case !v.absent() && p.Result.Type.Kind() == ctype.KindVoid:
+		f.u.failf("%s returns nothing", f.symbol)
+	case !v.absent():
+		moves = f.connect(f.Result(), f.checked(v))
+	case f.conv.Lisp != nil && p.Result.Pass == abi.None:
+		moves = f.connect(Reg(f.conv.IntResults[0]), Imm(f.conv.Lisp.Nil).Named("NIL"))
+	}
+	if p.Result.Pass == abi.Indirect && p.ResultAddress != abi.NoReg {
+		moves = append(moves, f.connect(Reg(p.ResultAddress), f.resultPointer())...)
+	}
+	f.resolve(moves, f.scratchRegs())
+	f.exit(p.CalleePops, nil)
+}
+
+func (f *Function) exit(shift int64, to *target) {
+	f.isa.epilogue()
+	f.isa.leave(shift, to)
+	f.resume()
+}
+
+func (f *Function) resume() {
+	f.pushed, f.fromFP, f.unwind.now = 0, f.body.fromFP, f.body.unwind.clone()
+}
+
+// Alloca takes size bytes of stack until the function returns, and puts their address in dst.
+// They are aligned as the stack is. On Windows on x86 it also changes the accumulator.
+func (f *Function) Alloca(dst abi.Reg, size Operand) {
+	if !f.frame.Needs.Alloca || dst.Class() != abi.General {
+		f.u.fail(errors.New("Alloca needs a general register, and a frame with Needs.Alloca"))
+		return
+	}
+	f.Move(Reg(dst), size)
+	f.isa.alloca(dst)
+	f.isa.address(dst, atBottom(f.frame.Outgoing))
+	f.annotate("the block, above the outgoing area")
+}
+
+// Text returns an operand as an instruction would name it, sized by its type: "%edi" or "[sp, #16]".
+// It must be one register or one run of memory. If the offset is out of an instruction's range,
+// Text first writes code to reach it, so use the text at once.
+func (f *Function) Text(o Operand) string {
+	o = f.checked(o)
+	at := o.first()
+	if len(o.parts) > 1 || at.kind == nowhere || at.kind == isAddress || at.anchor == byPointer || at.anchor == byName {
+		f.u.failf("no instruction can name %s: Move it first", o.title())
+		return ""
+	}
+	size := f.sizeOf(o, f.word)
+	if len(o.parts) == 1 && o.parts[0].conversion == abi.Fixnum {
+		size = f.word
+	}
+	return f.isa.text(at, size)
+}
+
+// Raw adds one instruction of your own, as it is, with a comment unless that is empty.
+func (f *Function) Raw(instruction, comment string) {
+	f.flushUnwinding()
+	f.last = len(f.u.lines)
+	f.u.add("\t"+instruction, comment)
+}
+
+// Comment adds an indented comment. Any text is safe.
+func (f *Function) Comment(text string) {
+	for part := range strings.Lines(text) {
+		f.u.add("\t", strings.TrimSuffix(part, "\n"))
+	}
+}
+
+// NewLabel returns a fresh local label, for [Function.Label] and for your own jumps.
+func (f *Function) NewLabel() string {
+	f.labels++
+	return f.localLabel(strconv.Itoa(f.labels))
+}
+
+func (f *Function) localLabel(suffix string) string { return f.u.localPrefix() + f.stem + "." + suffix }
+
+// Label puts a label from [Function.NewLabel] at the next instruction.
+func (f *Function) Label(label string) { f.u.add(label+":", "") }
+
+// ins writes an instruction.
+func (f *Function) ins(mnemonic string, operands ...string) {
+	if len(operands) > 0 {
+		mnemonic = fmt.Sprintf("%-7s %s", mnemonic, strings.Join(operands, ", "))
+	}
+	f.Raw(mnemonic, "")
+}
+
+// annotate comments on the latest instruction.
+func (f *Function) annotate(comment string) {
+	if f.last < len(f.u.lines) {
+		f.u.lines[f.last].comment = comment
+	}
+}
+
+// checked refuses a faulty operand, and turns one that counts from the frame's registers into an anchored one.
+func (f *Function) checked(o Operand) Operand {
+	if o.fault != "" {
+		f.u.failf("%s: %s", f.symbol, o.fault)
+	}
+	switch at := &o.at; {
+	case at.kind == nowhere || at.kind == isConstant || at.anchor != byRegister:
+	case !f.knows(at.reg):
+		f.u.failf("%s: %s has no register %q", f.symbol, f.u.target, at.reg)
+	case slices.Contains(f.Temporaries(), at.reg):
+		f.u.failf("%s: %s is a temporary, so it cannot be in an operand", f.symbol, at.reg)
+	case at.reg == f.conv.Target.Arch.SP():
+		at.anchorAt(byBottom, 0)
+	case at.reg == f.frame.FramePointer:
+		at.anchorAt(byEntry, f.frame.FPOffset)
+	}
+	return o
+}
+
+func (f *Function) knows(r abi.Reg) bool {
+	found, ok := f.conv.Target.Arch.Reg(r.String())
+	return ok && found == r
+}
+
+func (p *place) anchorAt(a anchor, offset int64) {
+	if p.kind == inRegister {
+		p.kind = isAddress
+	}
+	p.anchor, p.reg, p.offset = a, abi.NoReg, p.offset+offset
+}
+
+// locate returns the base register and offset by which memory is reached just now.
+func (f *Function) locate(p place) (abi.Reg, int64) {
+	switch sp := f.conv.Target.Arch.SP(); {
+	case p.anchor == byEntry && f.fromFP:
+		return f.frame.FramePointer, p.offset - f.frame.FPOffset
+	case p.anchor == byEntry:
+		return sp, p.offset + f.depth()
+	case p.anchor == byBody && f.frame.BasePointer != abi.NoReg:
+		return f.frame.BasePointer, p.offset
+	case p.inFrame():
+		return sp, p.offset + f.pushed
+	}
+	return p.reg, p.offset
+}
+
+// depth is how far the stack pointer is below its place at entry, realignment and alloca aside.
+func (f *Function) depth() int64 { return f.frame.Size + f.pushed }
+
+// floating reports whether the stack pointer is at no fixed distance from its place at entry.
+func (f *Function) floating() bool { return f.frame.Realign > 0 || f.frame.Needs.Alloca }
+
+// lowered records that the latest instruction lowered the stack pointer by n bytes.
+func (f *Function) lowered(n int64) {
+	f.pushed += n
+	if state := &f.unwind.now; state.base == f.conv.Target.Arch.SP() {
+		state.offset += n
+	}
+}
+
+// framePointerSet records that the latest instruction set the frame pointer.
+func (f *Function) framePointerSet() {
+	f.annotate("frame pointer")
+	f.fromFP = f.x86 != nil || f.floating() || f.frame.Needs.FramePointer
+	f.unwindFrom(f.frame.FramePointer, -f.frame.FPOffset)
+}
+
+// stackPointerReset records that the latest instruction put the stack pointer depth bytes below its place at entry.
+func (f *Function) stackPointerReset(depth int64) {
+	f.pushed, f.fromFP = depth-f.frame.Size, false
+	f.unwindFrom(f.conv.Target.Arch.SP(), depth)
+}
+
+func (f *Function) setBasePointer() {
+	if r := f.frame.BasePointer; r != abi.NoReg {
+		f.isa.address(r, atBottom(0))
+		f.annotate("base of the locals, which alloca does not move")
+	}
+}
+
+// saveSlot stores a register that the function must give back.
+func (f *Function) saveSlot(s frame.Slot) {
+	f.isa.store(atSlot(s), s.Reg, s.Size)
+	f.saved(s)
+}
+
+func (f *Function) restoreSlot(s frame.Slot) {
+	f.isa.load(s.Reg, atSlot(s), s.Size, widening{})
+	f.restored(s.Reg)
+}
+
+// reg returns a register by its name.
+func (f *Function) reg(name string) abi.Reg {
+	r, _ := f.conv.Target.Arch.Reg(name)
+	return r
+}
+
+func (f *Function) regs(names string) (regs []abi.Reg) {
+	for name := range strings.FieldsSeq(names) {
+		regs = append(regs, f.reg(name))
+	}
+	return regs
+}
+
+// scratchRegs returns the registers that are free for use around a call or a return, the temporaries first.
+func (f *Function) scratchRegs() []abi.Reg {
+	free, own := f.isa.temporaries()
+	regs := slices.Clone(free)
+	for _, r := range f.conv.Scratch {
+		switch class := r.Class(); {
+		case class != abi.General && class != abi.Vector && class != abi.Floating:
+		case r == own || r == f.conv.Target.Arch.LR() || slices.Contains(free, r):
+		case f.conv.Lisp != nil && r == f.conv.Lisp.Function:
+		default:
+			regs = append(regs, r)
+		}
+	}
+	return regs
+}
+
+// describe names a place for a comment.
+func (f *Function) describe(p place, size int64) string {
+	switch {
+	case p.kind == inRegister:
+		return p.reg.Sized(size)
+	case p.anchor == byPointer || p.anchor == byName:
+		return "memory"
+	}
+	base, offset := f.locate(p)
+	return fmt.Sprintf("[%s%+d]", f.regName(base), offset)
+}
+
+// regName gives a register the name that its assembler prefers.
+func (f *Function) regName(r abi.Reg) string {
+	if f.conv.Target.Arch == abi.Epiphany {
+		return epiphanyName(r)
+	}
+	return r.String()
+}
+
+func number(n int64) string { return strconv.FormatInt(n, 10) }

@@ -1,0 +1,216 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/frame"
+)
+
+// bodyMark is the comment that stands for the body in a skeleton.
+const bodyMark = "Your code goes here."
+
+// Skeleton writes a function for a person to fill in: its prologue, a name for the offset of each
+// argument and local, and its epilogue. A local of type va_list in a variadic function is started.
+// If it cannot, it writes nothing and says why.
+func (u *Unit) Skeleton(name string, fr *frame.Frame) error {
+	return u.attempt(func() error {
+		p := fr.Plan
+		u.Comment(fmt.Sprintf("%s\n%s, under %s.", declaration(name, p.Func), u.target, p.Convention.Name))
+		f := u.Enter(name, fr)
+		f.startLists()
+		u.add("", "")
+		s := skeleton{Function: f, taken: map[string]bool{}}
+		for i := range p.Params {
+			s.explain(f.Arg(i), &p.Params[i])
+		}
+		for i := range fr.Locals {
+			s.explain(f.Local(i), nil)
+		}
+		s.explainRules()
+		u.add("", "")
+		f.Comment(bodyMark)
+		u.add("", "")
+		f.Return(Operand{})
+		f.End()
+		return nil
+	})
+}
+
+func (f *Function) startLists() {
+	if !f.frame.Plan.Func.Variadic || f.conv != f.conv.Target.Conventions()[0] && f.word == 8 || f.conv.Lisp != nil {
+		return
+	}
+	for i, local := range f.frame.Locals {
+		if name, _ := local.Type.Typedef(); strings.HasSuffix(name, "va_list") {
+			f.VaStart(f.Local(i))
+		}
+	}
+}
+
+type skeleton struct {
+	*Function
+	taken map[string]bool
+}
+
+// explain says where a value is, and gives a name to its offset if it has one.
+func (s skeleton) explain(o Operand, v *abi.Value) {
+	what, parts := o.typ.Declare(o.name), s.partsOf(o, 0)
+	if v != nil && v.Pass == abi.Indirect {
+		what, parts = "the address of "+what, []part{{size: s.word, at: o.at.address()}}
+		if v.CalleeCopies {
+			what += ", which you must not change"
+		}
+	}
+	if len(parts) == 0 {
+		s.Comment(what + ": nothing is passed")
+	}
+	for _, p := range parts {
+		where := s.describe(p.at, max(p.size, p.width))
+		if p.conversion != abi.Unconverted {
+			where += ", " + p.conversion.String()
+		}
+		if len(parts) > 1 {
+			what = s.partName(o.name, o.typ, p.offset, p.offset+p.size)
+		}
+		if p.at.kind == inMemory {
+			s.define(o.name, p.at, what+": "+where)
+		} else {
+			s.Comment(what + ": " + where)
+		}
+	}
+}
+
+// define names an offset as FUNCTION.NAME, which no C name can be.
+func (s skeleton) define(name string, at place, comment string) {
+	name = s.stem + "." + plain(name)
+	for s.taken[name] {
+		name += "_"
+	}
+	s.taken[name] = true
+	_, offset := s.locate(at)
+	s.u.add(fmt.Sprintf(s.u.choose("\t.set %s, %d", "\t%s equ %d"), name, offset), comment)
+}
+
+func (s skeleton) explainRules() {
+	fr := s.frame
+	if len(s.taken) > 0 && s.strict() {
+		s.Comment("Displacements count in units of the access, so divide these by its size.")
+	}
+	switch p := fr.Plan; {
+	case p.Func.Variadic && s.conv.Lisp != nil:
+		s.Comment(fmt.Sprintf("The other arguments follow downward, and %s has the size of all in bytes.", s.conv.Lisp.Count.Sized(4)))
+	case p.Func.Variadic:
+		for _, field := range s.vaFields() {
+			value := number(field.value.offset)
+			if field.value.kind == isAddress {
+				value = strings.Trim(s.describe(field.value, s.word), "[]")
+			}
+			s.Comment(fmt.Sprintf("For va_start, %s is %s.", field.name, value))
+		}
+	}
+	s.explainResult()
+	var kept []string
+	for _, r := range s.conv.Preserved {
+		if !s.mayChange(r) || r == fr.FramePointer || r == fr.BasePointer {
+			kept = append(kept, s.regName(r))
+		}
+	}
+	if len(kept) > 0 {
+		s.Comment("Leave these as they are: " + ranges(kept) + ".")
+	}
+	if len(fr.Needs.Calls) == 0 {
+		s.Comment("This is a leaf's frame: it is not laid out for calls.")
+	} else if base := s.conv.ArgumentBase + s.conv.ShadowSpace - s.linkSize(); fr.Outgoing > base {
+		s.define("outgoing", atBottom(base), "stack arguments for calls: "+s.describe(atBottom(base), s.word))
+	}
+	if fr.Needs.Alloca {
+		s.explainAlloca()
+	}
+}
+
+func (s skeleton) explainResult() {
+	switch v := &s.frame.Plan.Result; v.Pass {
+	case abi.Indirect:
+		pointer := s.resultPointer().first()
+		text := fmt.Sprintf("Store the %s result at the address in %s", v.Type, s.describe(pointer, s.word))
+		switch {
+		case pointer.kind == inMemory:
+			s.define("result", pointer, text+".")
+		case s.frame.Plan.ResultAddress != abi.NoReg:
+			s.Comment(text + ", and keep that for the epilogue.")
+		default:
+			s.Comment(text + ".")
+		}
+	case abi.Direct:
+		for _, p := range s.Result().parts {
+			where := s.describe(p.at, max(p.size, p.width))
+			if p.conversion != abi.Unconverted {
+				where += ", " + p.conversion.String()
+			}
+			s.Comment(fmt.Sprintf("Leave %s in %s.", s.partName("result", v.Type, p.offset, p.offset+p.size), where))
+		}
+	}
+}
+
+// explainAlloca writes the sequence as a comment, to be copied where it is needed.
+func (s skeleton) explainAlloca() {
+	r := s.conv.IntResults[0]
+	s.Comment(fmt.Sprintf("To allocate as many bytes as %s says, and get their address there:", s.regName(r)))
+	s.flushUnwinding()
+	start := len(s.u.lines)
+	s.Alloca(r, Reg(r))
+	for i := start; i < len(s.u.lines); i++ {
+		s.u.lines[i] = line{"\t", "    " + strings.TrimSpace(s.u.lines[i].code)}
+	}
+}
+
+// ranges joins register names, with runs of more than two as "r14-r31".
+func ranges(names []string) string {
+	split := func(name string) (prefix string, n int) {
+		prefix = strings.TrimRight(name, "0123456789")
+		if _, err := fmt.Sscan(name[len(prefix):], &n); err != nil {
+			n = -2
+		}
+		return prefix, n
+	}
+	var runs []string
+	for len(names) > 0 {
+		prefix, first := split(names[0])
+		length := 1
+		for length < len(names) && names[length] == fmt.Sprint(prefix, first+length) {
+			length++
+		}
+		if length > 2 {
+			runs, names = append(runs, names[0]+"-"+names[length-1]), names[length:]
+		} else {
+			runs, names = append(runs, names[0]), names[1:]
+		}
+	}
+	return strings.Join(runs, ", ")
+}
+
+// contents says in a few words what the prologue makes room for.
+func contents(fr *frame.Frame) string {
+	var kinds []string
+	for _, kind := range []struct {
+		present bool
+		text    string
+	}{
+		{slices.ContainsFunc(fr.Saved, func(s frame.Slot) bool { return s.Reg.Class() == abi.Vector }), "saved registers"},
+		{len(fr.VarargSaves) > 0 && fr.Plan.Convention.Varargs == abi.SaveAreaVarargs, "the register save area"},
+		{len(fr.Locals) > 0, "locals"},
+		{fr.Copies.Role != "" || fr.ResultPointer.Role != "" || fr.Needs.Home, "copies"},
+		{fr.Outgoing > 0, "the outgoing area"},
+	} {
+		if kind.present {
+			kinds = append(kinds, kind.text)
+		}
+	}
+	if len(kinds) == 0 {
+		return "keep the stack aligned"
+	}
+	return "room for " + strings.Join(kinds, ", ")
+}

@@ -1,0 +1,174 @@
+package emit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
+)
+
+// A Thunk is a function that is called under one convention, and passes all it gets to a function of another.
+type Thunk struct {
+	// Name is the thunk's name, and Callee that of the function that it calls.
+	Name, Callee string
+	// Func is the signature of both. Any convention that it declares is ignored.
+	Func     *ctype.Func
+	From, To *abi.Convention
+	// Tail asks for a jump. If the conventions forbid that, the error is a [*frame.TailError].
+	Tail bool
+}
+
+// Thunk writes a thunk. If it cannot, it writes nothing and says why, and the unit stays usable.
+func (u *Unit) Thunk(t Thunk) error {
+	return u.attempt(func() error {
+		from, to, err := t.plans()
+		if err != nil {
+			return err
+		}
+		if u.symbol(t.Name, from) == u.symbol(t.Callee, to) && u.err == nil {
+			return fmt.Errorf("the thunk and its callee are both %s, so it would call itself", t.Name)
+		}
+		u.Comment(fmt.Sprintf("%s\nCalled under %s; calls %s under %s.", declaration(t.Name, t.Func), t.From.Name, t.Callee, t.To.Name))
+		if t.Tail {
+			return u.jumpingThunk(t, from, to)
+		}
+		return u.callingThunk(t, from, to)
+	})
+}
+
+// attempt writes one whole function, and takes it all back if that fails.
+func (u *Unit) attempt(write func() error) error {
+	if u.err != nil {
+		return u.err
+	}
+	before := *u
+	if before.open != nil {
+		return fmt.Errorf("%s has not ended", u.open.symbol)
+	}
+	err := write()
+	if u.err != nil {
+		err = u.err
+	}
+	if err != nil {
+		for _, symbol := range u.defined[len(before.defined):] {
+			delete(u.isDefined, symbol)
+		}
+		for _, symbol := range u.used[len(before.used):] {
+			delete(u.isUsed, symbol)
+		}
+		*u = before
+	}
+	return err
+}
+
+func (t Thunk) plans() (from, to *abi.Plan, err error) {
+	fn := *t.Func
+	fn.Convention, fn.Regparm = "", 0
+	if fn.Variadic && (!t.Tail || t.From != t.To || t.From.Lisp != nil) {
+		return nil, nil, errors.New("a thunk cannot pass on variadic arguments: only their caller knows how many there are and of what types")
+	}
+	from, to = new(abi.Plan), new(abi.Plan)
+	if err := t.From.Lower(from, &fn); err != nil {
+		return nil, nil, fmt.Errorf("under %s, %w", t.From.Name, err)
+	}
+	if err := t.To.Lower(to, &fn); err != nil {
+		return nil, nil, fmt.Errorf("under %s, %w", t.To.Name, err)
+	}
+	if (t.From.Lisp == nil) != (t.To.Lisp == nil) {
+		for _, v := range append([]abi.Value{from.Result}, from.Params...) {
+			if v.Type.Kind() == ctype.KindPointer {
+				return nil, nil, fmt.Errorf("%s cannot pass between C and Lisp: only integers can, as fixnums", v.Type)
+			}
+		}
+	}
+	return from, to, nil
+}
+
+func (u *Unit) jumpingThunk(t Thunk, from, to *abi.Plan) error {
+	if t.From == t.To && t.From.Lisp == nil {
+		// Everything is in place, even what no parameter describes.
+		from = &abi.Plan{Func: &ctype.Func{}, Convention: from.Convention, StackAlign: from.StackAlign}
+		t.Name, t.Callee, to = "="+u.symbol(t.Name, to), "="+u.symbol(t.Callee, to), from
+	}
+	needs := frame.Needs{Push: true}
+	if t.From != t.To {
+		needs.TailCalls = []*abi.Plan{to}
+	}
+	fr, err := frame.Layout(from, needs)
+	if err != nil {
+		return err
+	}
+	f := u.Enter(t.Name, fr)
+	if err := (&call{f: f, plan: to, name: t.Callee, args: f.args(), spend: true}).jump(); err != nil {
+		return err
+	}
+	f.End()
+	return nil
+}
+
+func (f *Function) args() []Operand {
+	args := make([]Operand, len(f.frame.Plan.Params))
+	for i := range args {
+		args[i] = f.Arg(i)
+	}
+	return args
+}
+
+func (u *Unit) callingThunk(t Thunk, from, to *abi.Plan) error {
+	c := &call{plan: to, name: t.Callee, spend: true}
+	// The frame is laid out for plans that lack whatever can be handed straight on.
+	own, callee := *from, *to
+	callee.Params = slices.Clone(to.Params)
+	for i := range from.Params {
+		if v := &callee.Params[i]; v.Pass == abi.Indirect && lends(from.Convention, to.Convention, v, incoming(from, i), true) {
+			v.Pass = abi.Direct
+		}
+	}
+	if from.Result.Pass == abi.Indirect && to.Result.Pass == abi.Indirect {
+		callee.Result.Pass, c.result = abi.Direct, located(&from.Result, "result", atEntry).pointee(from.Result.Type)
+		if from.ResultAddress == abi.NoReg || from.ResultAddress == to.ResultAddress {
+			own.Result.Pass, own.Result.Pieces = abi.None, nil
+		}
+	}
+	needs := frame.Needs{Calls: []*abi.Plan{&callee}, Push: true}
+	if regroups(&from.Result, &to.Result) {
+		needs.Locals = []ctype.Field{{Name: "result", Type: from.Result.Type}}
+	}
+	fr, err := frame.Layout(&own, needs)
+	if err != nil {
+		return err
+	}
+	f := u.Enter(t.Name, fr)
+	c.f, c.args = f, f.args()
+	result := c.call()
+	if len(needs.Locals) > 0 {
+		f.Move(f.Local(0), result)
+		result = f.Local(0)
+	}
+	if !c.result.absent() || from.Result.Type.Kind() == ctype.KindVoid {
+		result = Operand{}
+	}
+	f.Return(result)
+	f.End()
+	return nil
+}
+
+// regroups reports whether a result must go through memory to get from one set of registers to the other.
+func regroups(a, b *abi.Value) bool {
+	return a.Pass == abi.Direct && b.Pass == abi.Direct && !slices.EqualFunc(a.Pieces, b.Pieces, func(p, q abi.Piece) bool {
+		return p.Offset == q.Offset && (p.Reg.Class() == abi.X87) == (q.Reg.Class() == abi.X87)
+	})
+}
+
+// declaration spells a function's prototype for a comment.
+func declaration(name string, fn *ctype.Func) string {
+	bare := *fn
+	bare.Convention, bare.Regparm = "", 0
+	if name != "" && name[0] == '=' {
+		name = name[1:]
+	}
+	return ctype.FuncOf(bare).Declare(name)
+}

@@ -1,0 +1,261 @@
+package emit
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+)
+
+// A scratch hands out registers for the length of one move.
+type scratch struct {
+	f        *Function
+	free     []abi.Reg
+	busy     []abi.Reg // those that the move names or has taken
+	borrowed []abi.Reg
+}
+
+// unrolledCopy is the most loads that a copy makes without a loop.
+const unrolledCopy = 16
+
+// transfer writes the instructions of one move, using only the free registers.
+func (f *Function) transfer(m move, free []abi.Reg) {
+	s := &scratch{f: f, free: free, busy: []abi.Reg{m.dst.needs(), m.src.needs()}}
+	before := len(f.u.lines)
+	if m.push && f.x86.pushMove(s, m) {
+		f.annotate(m.note)
+		return
+	}
+	s.transfer(m)
+	if len(f.u.lines) > before && m.note != "" {
+		f.annotate(m.comment(f.describe(m.dst, m.written())))
+	}
+	for _, r := range slices.Backward(s.borrowed) {
+		f.x86.giveBack(r)
+	}
+}
+
+func (m *move) comment(to string) string {
+	switch {
+	case m.box:
+		to += ", as a fixnum"
+	case m.unbox:
+		to += ", from a fixnum"
+	}
+	return m.note + " -> " + to
+}
+
+func (s *scratch) transfer(m move) {
+	f := s.f
+	if m.dst.kind == inRegister {
+		s.fetch(m.dst.reg, m)
+		return
+	}
+	size := m.written()
+	// Whole words move in fewer instructions, where both sides have the room.
+	roomy := m.src.kind == inRegister && m.src.reg.Class() == abi.General || m.src.kind == inMemory && m.src.inFrame()
+	if m.padded && roomy && !m.converts() && !isPowerOfTwo(size) && !f.strict() && !f.u.target.Model.BigEndian {
+		size = f.padTo(m.dst, size)
+	}
+	switch dst := s.reach(m.dst, abi.NoReg); {
+	case m.src.kind == inRegister && !m.converts():
+		s.store(dst, m.src.reg, size)
+	case m.src.kind == inMemory && !m.converts():
+		s.copy(dst, s.reach(m.src, abi.NoReg), size, m.align)
+	case m.src.kind == isConstant && size > f.word:
+		for _, half := range []int64{0, f.word} {
+			s.transfer(f.connectParts(part{size: size, at: dst}, part{size: size, at: m.src}, half, min(size, half+f.word)))
+		}
+	case m.src.kind == isConstant && f.x86 != nil && isPowerOfTwo(size) && fitsInt32(m.src.offset):
+		f.x86.op("mov", size, dst, m.src)
+	default:
+		r := s.take()
+		s.fetch(r, m)
+		s.store(dst, r, size)
+	}
+}
+
+// padTo returns the size that takes memory in the frame up to the next word boundary.
+func (f *Function) padTo(at place, size int64) int64 {
+	return alignUp(at.offset+size, f.word) - at.offset
+}
+
+// strict reports whether every access must be aligned to its size.
+func (f *Function) strict() bool { return f.conv.Target.Arch == abi.Epiphany }
+
+// canAddress reports whether r can be a base. PowerPC reads r0 as zero there.
+func (f *Function) canAddress(r abi.Reg) bool {
+	return f.conv.Target.Arch != abi.PowerPC || r != f.reg("r0")
+}
+
+// widened returns the ymm or zmm register that extends an xmm one, if size needs it.
+func (f *Function) widened(r abi.Reg, size int64) abi.Reg {
+	switch {
+	case size > 32:
+		return f.reg("zmm" + number(int64(r.Number())))
+	case size > 16:
+		return f.reg("ymm" + number(int64(r.Number())))
+	}
+	return r
+}
+
+// fetch puts m's source in r, converted.
+func (s *scratch) fetch(r abi.Reg, m move) {
+	f, size, to := s.f, m.size, m.to
+	if m.unbox {
+		size, to = f.word, widening{}
+	}
+	if to.width <= size {
+		to = widening{}
+	}
+	general := r.Class() == abi.General
+	switch src := m.src; {
+	case src.kind == inRegister && to.width > 0:
+		f.isa.extend(r, src.reg, size, to)
+	case src.kind == inRegister:
+		if r != src.reg {
+			f.isa.move(r, src.reg, size)
+		}
+	case !general && (src.kind != inMemory || !f.isa.fits(r, size)):
+		if size > f.word {
+			f.u.failf("%s: no instruction puts these %d bytes in %s: move them to memory first", f.symbol, size, r)
+			return
+		}
+		through := s.take()
+		s.fetch(through, m)
+		f.isa.move(r, through, size)
+	case src.kind == isConstant:
+		f.isa.constant(r, narrowed(src.offset, size, size == f.word))
+	case src.kind == isAddress:
+		if src.anchor == byPointer {
+			src = s.reach(src, r)
+		}
+		f.isa.address(r, src)
+	case !general || isPowerOfTwo(size):
+		f.isa.load(r, s.reach(src, r), size, to)
+	case src.inFrame():
+		f.isa.load(r, src, 2*floorPowerOfTwo(size), widening{})
+	default:
+		s.loadOdd(r, s.reach(src, r), size)
+	}
+	if m.unbox {
+		if f.isa.shift(r, -f.lisp().FixnumShift); m.to.width > m.size {
+			f.isa.extend(r, r, m.size, m.to)
+		}
+	}
+	if m.box {
+		f.isa.shift(r, f.lisp().FixnumShift)
+	}
+}
+
+// loadOdd loads 3, 5, 6 or 7 bytes as two overlapping halves, since the next byte may be on an unmapped page.
+func (s *scratch) loadOdd(r abi.Reg, src place, size int64) {
+	isa, half, zeroed := s.f.isa, floorPowerOfTwo(size), widening{width: s.f.word}
+	upper := s.take()
+	isa.load(upper, src.plus(size-half), half, zeroed)
+	isa.shift(upper, 8*(size-half))
+	isa.load(r, src, half, zeroed)
+	isa.or(r, upper)
+}
+
+func (s *scratch) store(dst place, r abi.Reg, size int64) {
+	isa := s.f.isa
+	if isa.fits(r, size) {
+		isa.store(dst, r, size)
+		return
+	}
+	if size > s.f.word {
+		s.f.u.failf("%s: no instruction stores %d bytes of %s", s.f.symbol, size, r)
+		return
+	}
+	half, spare := floorPowerOfTwo(size), s.take()
+	isa.move(spare, r, size)
+	if isa.store(dst, spare, half); half < size {
+		isa.shift(spare, -8*(size-half))
+		isa.store(dst.plus(size-half), spare, half)
+	}
+}
+
+func (s *scratch) copy(dst, src place, size, align int64) {
+	f := s.f
+	if f.x86 != nil && f.word == 4 && size%4 == 0 && size <= 16 && s.find(abi.General, false) < 0 {
+		for at := int64(0); at < size; at += 4 {
+			f.x86.push(src.plus(at))
+			f.x86.pop(dst.plus(at))
+		}
+		return
+	}
+	unit := min(floorPowerOfTwo(size), f.word)
+	if f.strict() {
+		unit = min(unit, align, size&-size)
+	}
+	var data abi.Reg
+	if i := s.find(abi.Vector, false); size >= 16 && f.word == 8 && i >= 0 {
+		data, unit = s.free[i], 16
+	} else {
+		data = s.take()
+	}
+	one := func(at int64) {
+		f.isa.load(data, src.plus(at), unit, widening{})
+		f.isa.store(dst.plus(at), data, unit)
+	}
+	if size%unit != 0 {
+		one(size - unit) // overlaps the last whole unit
+	}
+	if size -= size % unit; size > unrolledCopy*unit {
+		f.isa.copyLoop(s, dst, src, size, unit, data)
+		return
+	}
+	for at := int64(0); at < size; at += unit {
+		one(at)
+	}
+}
+
+// reach returns the same memory as counting from a register or the frame, loading a pointer if
+// it must. It may use spare for that, which is a register whose old value is no longer needed.
+func (s *scratch) reach(p place, spare abi.Reg) place {
+	if p.anchor != byPointer && p.anchor != byName {
+		return p
+	}
+	if spare.Class() != abi.General || !s.f.canAddress(spare) {
+		spare = s.takeBase()
+	}
+	if p.anchor == byName {
+		s.f.isa.address(spare, place{anchor: byName, symbol: p.symbol})
+	} else {
+		s.fetch(spare, move{src: *p.via, size: s.f.word})
+	}
+	return register(spare).deref().plus(p.offset)
+}
+
+func (s *scratch) find(class abi.RegClass, base bool) int {
+	return slices.IndexFunc(s.free, func(r abi.Reg) bool {
+		return r.Class() == class && !slices.Contains(s.busy, r) && (!base || s.f.canAddress(r))
+	})
+}
+
+func (s *scratch) take() abi.Reg     { return s.takeFor(false) }
+func (s *scratch) takeBase() abi.Reg { return s.takeFor(true) }
+
+// takeFor returns a general register. x86-32 has so few that it may have to push one.
+func (s *scratch) takeFor(base bool) abi.Reg {
+	f := s.f
+	var r abi.Reg
+	if i := s.find(abi.General, base); i >= 0 && (f.x86 == nil || f.isa.fits(s.free[i], 1)) {
+		r = s.free[i]
+	} else if f.x86 != nil && f.word == 4 {
+		r = f.x86.borrow(s.busy)
+		s.borrowed = append(s.borrowed, r)
+	} else {
+		f.u.failf("%s: too few registers are free for this move: put one side's address in a register, and use Mem", f.symbol)
+		r = f.conv.IntResults[0]
+	}
+	s.busy = append(s.busy, r)
+	return r
+}
+
+func isPowerOfTwo(n int64) bool { return n > 0 && n&(n-1) == 0 }
+
+func floorPowerOfTwo(n int64) int64 { return 1 << (bits.Len64(uint64(n)) - 1) }
+
+func fitsInt32(n int64) bool { return n == int64(int32(n)) }

@@ -1,0 +1,319 @@
+package emit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/frame"
+)
+
+// prologue builds this frame. Parts that are not needed take no room.
+//
+//	entry   | return address      |
+//	        | room for tail calls |  ending in a copy of the return address
+//	fp      | saved frame pointer |  on Win64, fp is set near sp instead
+//	        | pushed registers    |
+//	        | saved xmm registers |
+//	        | (realignment)       |
+//	        | locals              |
+//	sp      | outgoing arguments  |
+func (x *x86) prologue() {
+	fr := x.frame
+	if x.conv.Lisp != nil {
+		x.lispPrologue()
+		return
+	}
+	if fr.TailRoom > 0 {
+		x.allocate(fr.TailRoom - x.word)
+		x.push(atEntry(0))
+		x.annotate("keep the return address below a tail call's arguments")
+		x.savedAt(pushedAddress, -fr.TailRoom)
+	}
+	late := x.word == 8 && x.u.target.OS == abi.Windows
+	for _, s := range x.savedOf(abi.General) {
+		x.push(register(s.Reg))
+		x.saved(s)
+		x.seh(".seh_pushreg %%%s", s.Reg)
+		if s.Reg == fr.FramePointer && !late {
+			x.setFramePointer()
+		}
+	}
+	if rest := -x.pushed; rest > 0 {
+		x.allocate(rest)
+		x.annotate(contents(fr))
+		x.seh(".seh_stackalloc %d", rest)
+	}
+	if fr.FramePointer != abi.NoReg && late {
+		x.setFramePointer()
+		x.seh(".seh_setframe %%%s, %d", x.fp, fr.FPOffset+fr.Size)
+	}
+	for _, s := range x.savedOf(abi.Vector) {
+		x.two("movaps", x.text(atSlot(s), s.Size), x.text(register(s.Reg), s.Size))
+		x.saved(s)
+		x.seh(".seh_savexmm %%%s, %d", s.Reg, s.Offset+fr.Size)
+	}
+	x.seh(".seh_endprologue")
+	x.realign()
+}
+
+func (f *Function) savedOf(class abi.RegClass) []frame.Slot {
+	return slices.DeleteFunc(slices.Clone(f.frame.Saved), func(s frame.Slot) bool { return s.Reg.Class() != class })
+}
+
+func (x *x86) setFramePointer() {
+	x.address(x.fp, atEntry(x.frame.FPOffset))
+	x.framePointerSet()
+}
+
+func (x *x86) realign() {
+	fr := x.frame
+	if fr.Realign == 0 {
+		return
+	}
+	if size := fr.RealignedSize; x.needsProbe(size + fr.Realign) {
+		x.allocate(size + fr.Realign)
+	} else if size > 0 {
+		x.op("sub", x.word, register(x.sp), constant(size))
+		x.annotate(contents(fr))
+	}
+	if x.pushed = 0; fr.Realign > x.word {
+		x.op("and", x.word, register(x.sp), constant(-fr.Realign))
+		x.annotate("realign the stack")
+	}
+	x.setBasePointer()
+}
+
+func (f *Function) needsProbe(size int64) bool {
+	return f.u.target.StackProbe != "" && size >= abi.ProbeInterval
+}
+
+// allocate lowers the stack pointer, touching each page on the way if Windows needs that.
+func (x *x86) allocate(size int64) {
+	if !x.needsProbe(size) {
+		x.lower(size)
+		return
+	}
+	p := x.frame.Plan
+	if slices.ContainsFunc(append([]abi.Value{p.Result}, p.Params...), func(v abi.Value) bool {
+		return p.Func.Regparm > 0 && len(v.Pieces) > 0 && v.Pieces[0].Reg == x.ax
+	}) {
+		x.u.failf("%s: a frame this large needs the stack probe, which takes its size in %s, where regparm passes an argument", x.symbol, x.ax)
+	}
+	x.probed = true
+	x.constant(x.ax, size)
+	x.probe()
+	x.lowered(size)
+}
+
+// probe lowers the stack pointer by the accumulator. Only Microsoft's 32-bit routine does the lowering itself.
+func (x *x86) probe() {
+	x.call(target{symbol: x.u.target.StackProbe})
+	x.annotate("touch each page in turn")
+	if x.word == 8 || !x.u.target.MSVC {
+		x.op("sub", x.word, register(x.sp), register(x.ax))
+	}
+}
+
+func (x *x86) alloca(size abi.Reg) {
+	if x.needsProbe(math.MaxInt32) && size != x.ax {
+		x.move(x.ax, size, x.word)
+		size = x.ax
+	}
+	x.op("add", x.word, register(size), constant(x.frame.Align-1))
+	x.op("and", x.word, register(size), constant(-x.frame.Align))
+	if x.needsProbe(math.MaxInt32) {
+		x.probe()
+	} else {
+		x.op("sub", x.word, register(x.sp), register(size))
+	}
+}
+
+func (x *x86) epilogue() {
+	fr := x.frame
+	if x.conv.Lisp != nil {
+		x.lispEpilogue()
+		return
+	}
+	for _, s := range x.savedOf(abi.Vector) {
+		x.two("movaps", x.text(register(s.Reg), s.Size), x.text(atSlot(s), s.Size))
+		x.restored(s.Reg)
+	}
+	pushes := x.savedOf(abi.General)
+	depth := fr.TailRoom + int64(len(pushes))*x.word
+	switch {
+	case !x.floating() && (x.depth() == depth || !x.fromFP || x.u.target.OS == abi.Windows && x.word == 8):
+		x.lower(depth - x.depth())
+	case len(pushes) == 1 && pushes[0].Offset == fr.FPOffset && !x.unwind.seh:
+		x.leaveFrame(fr.TailRoom)
+		return
+	default:
+		x.dropAdjustment()
+		x.two(x.sized("lea", x.word), x.text(register(x.sp), x.word), x.memory(atEntry(-depth), abi.NoReg))
+		x.pushed = depth - fr.Size
+	}
+	for _, s := range slices.Backward(pushes) {
+		x.pop(register(s.Reg))
+		if x.restored(s.Reg); s.Reg == fr.FramePointer {
+			x.stackPointerReset(x.depth())
+		}
+	}
+}
+
+// leaveFrame pops the frame through the frame pointer, to depth bytes below the return address.
+func (x *x86) leaveFrame(depth int64) {
+	x.dropAdjustment()
+	x.ins("leave")
+	x.restored(x.fp)
+	x.stackPointerReset(depth)
+}
+
+func (x *x86) leave(shift int64, to *target) {
+	switch {
+	case x.conv.Lisp != nil:
+		x.ins("ret")
+		return
+	case to == nil && shift <= math.MaxUint16:
+		if x.raiseToReturnAddress(0); shift > 0 {
+			x.ins("ret", x.text(constant(shift), 2))
+			x.annotate("pop the stack arguments")
+			return
+		}
+	default:
+		x.raiseToReturnAddress(shift)
+	}
+	if to == nil {
+		x.ins("ret")
+	} else {
+		x.branch("jmp", *to)
+		x.annotate("tail call")
+	}
+}
+
+// raiseToReturnAddress moves the stack pointer up to an offset from entry, taking along the return address on top of the stack.
+func (x *x86) raiseToReturnAddress(offset int64) {
+	if offset != 0 && offset != -x.depth() {
+		x.pop(atEntry(offset))
+		x.annotate("move the return address")
+	}
+	x.savedAt(pushedAddress, offset)
+	x.lower(-offset - x.depth())
+}
+
+// cleanUp puts the stack pointer back after a call.
+func (x *x86) cleanUp(callee *abi.Plan) {
+	x.lowered(-callee.CalleePops)
+	if excess := x.pushed; excess > 0 {
+		x.lower(-excess)
+		x.annotate("remove the arguments")
+	} else if excess < 0 {
+		x.lower(-excess)
+		x.annotate("take back what the callee popped")
+	}
+}
+
+// An adjustment is an instruction that only moved the stack pointer, with the state before it.
+type adjustment struct {
+	from, to int // its lines
+	bytes    int64
+	written  unwindState
+}
+
+// lower moves the stack pointer down by n bytes, or up if n is negative. Two moves in a row become one.
+func (x *x86) lower(n int64) {
+	if n == 0 {
+		return
+	}
+	if n += x.dropAdjustment(); n == 0 {
+		return
+	}
+	x.adjustment = adjustment{from: len(x.u.lines), bytes: n, written: x.unwind.written}
+	if n > 0 {
+		x.op("sub", x.word, register(x.sp), constant(n))
+	} else {
+		x.op("add", x.word, register(x.sp), constant(-n))
+	}
+	x.lowered(n)
+	x.adjustment.to = len(x.u.lines)
+}
+
+// dropAdjustment takes back the latest line if it was an adjustment, and returns its bytes.
+func (x *x86) dropAdjustment() int64 {
+	a := x.adjustment
+	if x.adjustment = (adjustment{}); a.to != len(x.u.lines) {
+		return 0
+	}
+	x.u.lines, x.unwind.written = x.u.lines[:a.from], a.written
+	x.lowered(-a.bytes)
+	return a.bytes
+}
+
+func (x *x86) push(src place) {
+	x.ins(x.sized("push", x.word), x.measured(src, x.word))
+	x.lowered(x.word)
+}
+
+// pop pops into dst, whose address the processor works out after it has raised the stack pointer.
+func (x *x86) pop(dst place) {
+	x.pushed -= x.word
+	text := x.measured(dst, x.word)
+	x.pushed += x.word
+	x.ins(x.sized("pop", x.word), text)
+	x.lowered(-x.word)
+}
+
+// pushMove makes a move by pushing, if it can. Otherwise it lowers the stack pointer past the destination.
+func (x *x86) pushMove(s *scratch, m move) bool {
+	const mostWords = 16
+	size, src := m.written(), m.src
+	whole := alignUp(size, x.word)
+	direct := !m.converts()
+	switch src.kind {
+	case inRegister:
+		direct = direct && src.reg.Class() == abi.General
+	case inMemory:
+		direct = direct && (size == whole || src.inFrame()) && size <= mostWords*x.word &&
+			(src.anchor != byPointer && src.anchor != byName || s.find(abi.General, true) >= 0)
+	default:
+		direct = src.kind == isConstant && size <= x.word && fitsInt32(src.offset)
+	}
+	spare := s.find(abi.General, false)
+	staged := !direct && spare >= 0 && x.fits(s.free[spare], 1) && isPowerOfTwo(size) && size <= x.word && src.reg.Class() != abi.X87
+	if m.dst.offset%x.word != 0 || -m.dst.offset-whole < x.pushed || !direct && !staged {
+		x.lower(max(0, alignUp(-m.dst.offset, x.word)-x.pushed))
+		return false
+	}
+	if gap := -m.dst.offset - whole - x.pushed; gap > 0 {
+		x.lower(gap)
+		x.annotate("keep the call aligned")
+	}
+	if staged {
+		src = register(s.take())
+		s.fetch(src.reg, m)
+	}
+	src = s.reach(src, abi.NoReg)
+	for at := whole - x.word; at >= 0; at -= x.word {
+		x.push(src.plus(at))
+	}
+	return true
+}
+
+// borrow pushes a register that is not busy, and returns it. The first four have a byte of their own.
+func (x *x86) borrow(busy []abi.Reg) abi.Reg {
+	candidates := slices.DeleteFunc(x.regs("eax ecx edx ebx esi edi"), func(r abi.Reg) bool {
+		return r == x.frame.BasePointer || slices.Contains(busy, r)
+	})
+	r := candidates[0]
+	x.push(register(r))
+	x.annotate("borrow a register")
+	if !x.mayChange(r) && !x.floating() {
+		x.savedAt(r, -x.depth())
+	}
+	return r
+}
+
+func (x *x86) giveBack(r abi.Reg) {
+	if x.pop(register(r)); !x.mayChange(r) {
+		x.restored(r)
+	}
+}
