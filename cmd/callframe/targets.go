@@ -11,6 +11,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/choose"
 	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/verify"
 )
 
 // A verbCheck says whether a verb works for a target: nil if it does, a missing
@@ -35,7 +36,7 @@ func verbsByTarget() []verbCheck {
 
 		{"check", programsRunOn},
 
-		// {"verify", verifyWorksOn},
+		{"verify", verify.CheckTools},
 
 		{"symbol", everywhere},
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -13,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/choose"
+	"github.com/callframe-abi/callframe/internal/input"
 	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 	"github.com/callframe-abi/callframe/internal/verify"
@@ -20,9 +21,13 @@ import (
 
 type verifyFlags struct {
 	*targetFlags
-	out        *outputFlags
-	cc, record string
-	options    verify.Options
+	in      *inputFlags
+	out     *outputFlags
+	record  string
+	options verify.Options
+	// header is HEADER as typed, and source its text. Without one, signatures are generated.
+	header string
+	source *input.Source
 }
 
 type verifyDocument struct {
@@ -42,41 +47,75 @@ smallest C that shows it, and makes the exit status 1.`,
   callframe verify -t aarch64-linux-gnu --cc 'clang-14 -O2'
   callframe verify --cc 'i686-linux-gnu-gcc -freg-struct-return'
   callframe verify /usr/include/sqlite3.h`,
-		Args: cobra.MaximumNArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return oneArgument("a header")(cmd, args)
+		},
 	}
-	f := &verifyFlags{targetFlags: addTargetFlags(cmd).withConv(cmd).withCompiler(cmd), out: addOutputFlags(cmd, "text", "json")}
+	f := &verifyFlags{
+		targetFlags: addTargetFlags(cmd).withConv(cmd).withCompiler(cmd),
+		in:          addInputFlags(cmd).withVarargs(cmd), out: addOutputFlags(cmd, "text", "json"),
+	}
 	flags := cmd.Flags()
 	flags.Lookup("conv").Usage = "try only the convention `NAME`"
 	flags.Lookup("compiler").Usage = "accept only the model's variant for gcc or clang"
-	flags.StringVar(&f.cc, "cc", "", "the compiler under test, as `'COMMAND FLAGS'`")
-	flags.IntVar(&f.options.Count, "count", 500, "generate `N` signatures for each target")
+	flags.Lookup("cc").Usage = "the compiler under test: a `COMMAND` with flags"
+	flags.IntVar(&f.options.Count, "count", 500, "generate `N` signatures a target")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "generate from the seed `N`")
 	flags.IntVar(&f.options.First, "first", 0, "start at the seed's signature number `N`")
-	flags.IntVar(&f.options.Reports, "reports", 3, "shrink and show the first `N` mismatches")
+	flags.IntVar(&f.options.Reports, "reports", 3, "shrink and show `N` mismatches")
 	flags.StringVar(&f.record, "record", "", "write what was seen to `FILE`, as JSON lines")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.check(cmd, args); err != nil {
+			return err
+		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return f.run(ctx, cmd, args)
+		cmd.SetContext(ctx)
+		return f.run(ctx, cmd)
 	}
 	return cmd
 }
 
-func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string) (err error) {
+// check refuses flags that make no sense, and reads the header.
+func (f *verifyFlags) check(cmd *cobra.Command, args []string) (err error) {
+	given := func(names ...string) bool { return slices.ContainsFunc(names, cmd.Flags().Changed) }
 	switch o := f.options; {
 	case o.Count < 1, o.Reports < 1:
 		return usagef("--count and --reports must be at least 1")
-	case o.First < 0:
-		return usagef("--first cannot be negative")
+	case o.First < 0 || o.First+o.Count < 0:
+		return usagef("--first is out of range")
+	case len(args) == 0 && given("function", "varargs", "include-dir", "define"):
+		return usagef("--function, --varargs, -I and -D need a HEADER")
 	}
-	if cmd.Flags().Changed("cc") {
-		if f.options.CC, err = toolchain.Parse(f.cc); err != nil {
+	if given("cc") {
+		if f.options.CC, err = toolchain.Parse(f.in.CC); err != nil {
 			return err
 		}
-		if target := verify.TargetOf(ctx, f.options.CC); f.target == "" && target != nil {
-			f.target = target.Name
+		own := verify.TargetOf(cmd.Context(), f.options.CC)
+		if own != nil && f.target == "" {
+			f.target = own.Name
+		} else if named, _ := abi.Lookup(f.target); own == nil || named != own {
+			f.in.CC = "" // it would preprocess for another target
 		}
 	}
+	if strings.EqualFold(f.conv, choose.All) {
+		f.conv = "" // which already means all that the compiler has
+	}
+	if len(args) > 0 {
+		if given("count", "seed", "first") {
+			warnf(cmd, "--count, --seed and --first have no effect with a HEADER")
+		}
+		f.header = args[0]
+		f.source, err = f.in.read(cmd, f.header)
+	}
+	return err
+}
+
+// run goes on to the next target when one fails, and reports all that it can.
+func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command) (err error) {
 	conventions, err := f.conventions()
 	if err != nil {
 		return err
@@ -94,7 +133,7 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string
 		failed   []error
 	)
 	for _, convention := range conventions {
-		result, err := f.verify(ctx, cmd, convention, args)
+		result, err := f.verify(ctx, cmd, convention)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -114,40 +153,60 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command, args []string
 	return nil
 }
 
-func (f *verifyFlags) verify(ctx context.Context, cmd *cobra.Command, convention *abi.Convention, args []string) (*verify.Result, error) {
-	o, target := f.options, convention.Target
-	o.Target, o.Strict = target, f.compiler != ""
-	command := toolchain.Command{"callframe", "verify", "-t", target.Name}
-	if f.conv != "" {
-		o.Convention, command = convention.Name, command.With("--conv", convention.Name)
+func (f *verifyFlags) verify(ctx context.Context, cmd *cobra.Command, convention *abi.Convention) (*verify.Result, error) {
+	o := f.options
+	if o.Target, o.Strict = convention.Target, f.compiler != ""; f.conv != "" {
+		o.Convention = convention.Name
 	}
-	for _, name := range []string{"compiler", "cc"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed {
-			command = command.With("--"+name, flag.Value.String())
+	if f.source != nil {
+		parsed, err := f.in.parse(cmd, f.source, o.Target)
+		if err != nil {
+			return nil, err
 		}
+		if o.Functions = verify.FunctionsOf(parsed); len(o.Functions) == 0 {
+			return nil, errors.New("the input declares no function to verify")
+		}
+		o.Count = len(o.Functions)
 	}
-	o.Repeat = func(index int) string {
-		return command.With("--seed", strconv.FormatUint(o.Seed, 10), "--first", strconv.Itoa(index), "--count", "1").String()
-	}
+	o.Repeat = func(index int) string { return f.repeat(o, index).String() }
 	if isTerminal(cmd.ErrOrStderr()) {
 		bar := progressbar.NewOptions(o.Count, progressbar.OptionSetWriter(cmd.ErrOrStderr()), progressbar.OptionShowCount(),
-			progressbar.OptionSetDescription(target.Name), progressbar.OptionSetWidth(20), progressbar.OptionSetRenderBlankState(true))
+			progressbar.OptionSetDescription(o.Target.Name), progressbar.OptionSetWidth(20), progressbar.OptionSetRenderBlankState(true))
 		o.Progress = func(done int) { _ = bar.Add(done) }
 		defer func() { _ = bar.Clear() }()
 	}
 	return verify.Run(ctx, o)
 }
 
+// repeat returns the command that tries one case again.
+func (f *verifyFlags) repeat(o verify.Options, index int) toolchain.Command {
+	command := toolchain.Command{"callframe", "verify", "-t", o.Target.Name}
+	add := func(flag string, values ...string) {
+		for _, value := range slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }) {
+			command = command.With(flag, value)
+		}
+	}
+	add("--conv", o.Convention)
+	add("--compiler", f.compiler)
+	add("--cc", o.CC.String())
+	if f.source == nil {
+		return command.With("--seed", strconv.FormatUint(o.Seed, 10), "--first", strconv.Itoa(index), "--count", "1")
+	}
+	add("-I", f.in.IncludeDirs...)
+	add("-D", f.in.Defines...)
+	add("--varargs", f.in.Varargs)
+	return command.With("--function", o.Functions[index].Name, f.header)
+}
+
 func (f *verifyFlags) write(cmd *cobra.Command, document verifyDocument) error {
 	if f.out.format == "json" {
 		return f.out.writeJSON(cmd, document)
 	}
-	return f.out.write(cmd, func(w io.Writer, style report.Style) error {
+	return f.out.writeText(cmd, func(style report.Style) string {
 		var texts []string
 		for _, result := range document.Results {
 			texts = append(texts, result.Text(style))
 		}
-		_, err := io.WriteString(w, strings.Join(texts, "\n"))
-		return err
+		return strings.Join(texts, "\n")
 	})
 }

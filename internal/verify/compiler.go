@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -117,7 +118,14 @@ func runIn(ctx context.Context, dir string, command toolchain.Command) error {
 
 // blame marks as lost the probes that a tool's messages name, and reports whether there were any.
 func blame(probes []*probe, failure error) bool {
-	blamed, text := false, failure.Error()
+	// An error in a probe's lines may suggest a name from another's, so such errors come first.
+	var located strings.Builder
+	for line := range strings.Lines(failure.Error()) {
+		if location, message, ok := strings.Cut(line, "error: "); ok && strings.Contains(location, "_:") {
+			located.WriteString(location + "error: " + particulars().ReplaceAllString(message, ""))
+		}
+	}
+	blamed, text := false, cmp.Or(located.String(), failure.Error())
 	for _, p := range probes {
 		if strings.Contains(text, p.prefix) {
 			p.lost, blamed = cause(text, p.prefix), true

@@ -50,12 +50,6 @@ type Options struct {
 	Record io.Writer
 }
 
-// A Function is a signature from a header.
-type Function struct {
-	Name string
-	siggen.Signature
-}
-
 // A Result is the outcome for one target.
 type Result struct {
 	Target   string `json:"target"`
@@ -161,6 +155,9 @@ func (c *campaign) batch(ctx context.Context, first, count int) error {
 	}
 	verdicts := make([]verdict, count)
 	for i, p := range probes {
+		if c.Functions != nil && c.Functions[first+i].Err != nil {
+			p.lost = c.Functions[first+i].Err
+		}
 		if p.lost == nil {
 			verdicts[i] = c.decide(p.Signature, &p.seen)
 		}
