@@ -48,6 +48,8 @@ func clangI386Composite(p *Plan, v *Value, t *ctype.Type) {
 	m, c := p.model(), p.Convention
 	shape := shapeOf(m, t)
 	switch {
+	case shape.flexible && v.Size == 0:
+		p.wasteSlot(v, 4, 4)
 	case shape.flexible:
 		i386Push(p, v, 4, i386NotSmall)
 	case c.Target.MSVC:

@@ -95,7 +95,7 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 	case ints+floats == 0:
 		v.omit()
 		return
-	case v.Size > 16 && (v.Variadic || p.Func.Variadic && p.clang()):
+	case v.Size > 16 && (p.clang() && p.Func.Variadic || v.Variadic && modeOf(p.model(), t).kind == likeMode):
 		v.Rule = sysvUnnamedWide
 	case p.used.Ints+ints > len(c.IntArgs) || p.used.Floats+floats > len(c.FloatArgs):
 		v.Rule = sysvNoRoom
@@ -106,11 +106,14 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 		p.used.Floats += floats
 		return
 	}
-	if v.Size == 0 || !p.clang() && shapeOf(p.model(), t).empty {
+	switch align := max(8, p.model().OwnAlign(t)); {
+	case v.Size == 0 && p.clang():
+		p.wasteSlot(v, align, 8)
+	case v.Size == 0 || !p.clang() && shapeOf(p.model(), t).empty:
 		v.omit()
-		return
+	default:
+		p.push(v, 0, v.Size, align, 8)
 	}
-	p.push(v, 0, v.Size, max(8, p.model().OwnAlign(t)), 8)
 }
 
 func sysvRule(t *ctype.Type, ints, floats int) Rule {
@@ -168,6 +171,9 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 		return nil
 	}
 	classes := classify(c.Target, t)
+	if p.clang() && t.Kind() == ctype.KindVector && v.Size == 8 && classes[0] == memory {
+		classes[0] = sse // a vector of one double goes in on the stack, but comes out as a double
+	}
 	ints, floats := classes.count(integer), classes.count(sse)
 	switch {
 	case classes[0] == memory && (p.clang() || !shapeOf(p.model(), t).empty):
@@ -201,4 +207,10 @@ func sysvFinish(p *Plan) {
 	if p.Func.Variadic {
 		p.Implicit = append(p.Implicit, Implicit{Kind: VectorCount, Reg: rax, Value: int64(p.used.Floats), Rule: sysvCount})
 	}
+}
+
+// wasteSlot is what Clang does for a struct that has a flexible array and no size.
+func (p *Plan) wasteSlot(v *Value, align, word int64) {
+	p.push(v, 0, word, align, word)
+	v.Pass, v.Pieces, v.Rule = None, nil, "It holds no data, but Clang gives it a stack slot because of its flexible array."
 }

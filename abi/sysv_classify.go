@@ -167,7 +167,7 @@ func (c classifier) array(t *ctype.Type, offset, size int64) (e eightbytes) {
 	elemSize := c.Size(elem)
 	if c.Clang {
 		if size > 16 && size != elemSize {
-			return inMemory
+			return e // left out, so that in a union a vector beside it decides
 		}
 		for at := int64(0); at < size; at += elemSize {
 			e.mergeIn(c.classify(elem, offset+at))
@@ -234,6 +234,9 @@ func (c classifier) bitField(member *ctype.Member, offset int64, inUnion bool) e
 // cleanUp is step 5 of §3.2.3, which compilers apply to each aggregate and not only the outermost.
 func (c classifier) cleanUp(e eightbytes, offset, size int64) eightbytes {
 	first, words := offset/8, eightbyteCount(offset, size)
+	if c.Clang && (size == 32 || size == 64) && e[0] == sse && e[1] == sseUp && e[2] == noClass {
+		return leading(sse, sseUp, 0, size) // Clang looks no further than the second eightbyte
+	}
 	for i, class := range e {
 		own := int64(i) - first
 		switch {

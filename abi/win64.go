@@ -58,6 +58,10 @@ func win64Param(p *Plan, v *Value, t *ctype.Type) error {
 	}
 	position := p.used.Ints
 	if position == len(c.IntArgs) {
+		if v.Pass == Direct && !p.clang() && shapeOf(p.model(), t).empty {
+			v.omit()
+			return nil
+		}
 		if v.Pass == Direct {
 			v.Rule = win64Stack
 		}

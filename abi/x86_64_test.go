@@ -15,10 +15,14 @@ func TestSysV(t *testing.T) {
 		{"an empty struct takes nothing", "struct s {}; void f(struct s, int);", "none, rdi"},
 		{"unnamed bit-fields are integers", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi rsi, rdx"},
 		{"a wide vector", "typedef float v __attribute__((vector_size(32))); v f(v, ...); // v", "ymm0, stack+8 -> ymm0"},
+		{"a zero width is no integer", "struct s { float x; int : 0; }; void f(struct s);", "xmm0"},
 		{"a transparent union", "union __attribute__((transparent_union)) u { int *p; double *q; }; void f(union u);", "rdi"},
 	})
 	checkPlacements(t, "x86_64-linux-gnu clang", []placement{
 		{"unnamed bit-fields are padding", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi, rsi"},
+		{"no ymm in a variadic function", "typedef float v __attribute__((vector_size(32))); void f(v, ...);", "stack+8"},
+		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
+		{"a large array is overlooked", "union u { long a[3]; __float128 b; }; void f(union u);", "ymm0"},
 	})
 }
 
@@ -29,6 +33,7 @@ func TestWin64(t *testing.T) {
 		{"odd sizes go by pointer", "struct s { char c[3]; }; struct s f(struct s);", "*rdx -> *rcx"},
 		{"a variadic float goes twice", "void f(char *, ...); // float", "rcx, xmm1 rdx"},
 		{"vectors go by pointer but come back whole", "typedef float v __attribute__((vector_size(16))); v f(v);", "*rcx -> xmm0"},
+		{"padding takes a register but no stack", "struct s { int : 7; }; void f(struct s, int, int, int, struct s, int);", "rcx, rdx, r8, r9, none, stack+40"},
 		{"stdcall means nothing here", "void __stdcall f(int);", "rcx"},
 	})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Prelude goes at the top of a file of signatures. It gives GCC and Clang the names that they lack.
-const Prelude = `#if defined __clang__ && defined __FLOAT128__
+const Prelude = `#if defined __clang__ && (defined __FLOAT128__ || defined __MINGW32__)
 #define _Float128 __float128
 #elif defined __clang__ && __LDBL_MANT_DIG__ == 113
 #define _Float128 long double

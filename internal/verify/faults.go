@@ -31,9 +31,15 @@ func (j *judge) knownFault(s siggen.Signature, seen *observation) string {
 		_, v := c.value(i)
 		mask := significant(c.model(), v.Type)
 		contradicts = contradicts || !sighting.isConsistent(mask)
-		if i < len(plan.Params) && hasBytes(mask) && !garbledByMMX(plan, v) && !sighting.Written.covers(j.cpu.trailOf(v), mask) {
+		if i == len(plan.Params) || !hasBytes(mask) {
+			continue
+		}
+		planned := j.cpu.trailOf(v)
+		if !sighting.Written.covers(planned, mask) && !garbledByMMX(plan, v) {
 			return ""
 		}
+		// A callee that reads the wrong place may happen on one of the caller's spare copies.
+		contradicts = contradicts || !sighting.Read.covers(planned, mask)
 	}
 	for _, f := range faults {
 		for i := range seen.Values {
