@@ -248,20 +248,36 @@ func (f *Function) mayChange(r abi.Reg) bool {
 // The zero Operand says that there is no result, or that it is already in [Function.Result].
 func (f *Function) Return(v Operand) {
 	p := f.frame.Plan
+	result, pointer := f.Result(), f.resultPointer()
+	if v = f.checked(v); p.Result.Pass == abi.Indirect && pointer.inMemory() && len(v.parts) > 1 {
+		pointer = f.preload(pointer, v)
+		result = pointer.pointee(p.Result.Type)
+	}
 	var moves []move
 	switch {
 	case !v.absent() && p.Result.Type.Kind() == ctype.KindVoid:
 		f.u.failf("%s returns nothing", f.symbol)
 	case !v.absent():
-		moves = f.connect(f.Result(), f.checked(v))
+		moves = f.connect(result, v)
 	case f.conv.Lisp != nil && p.Result.Pass == abi.None:
 		moves = f.connect(Reg(f.conv.IntResults[0]), Imm(f.conv.Lisp.Nil).Named("NIL"))
 	}
 	if p.Result.Pass == abi.Indirect && p.ResultAddress != abi.NoReg {
-		moves = append(moves, f.connect(Reg(p.ResultAddress), f.resultPointer())...)
+		moves = append(moves, f.connect(Reg(p.ResultAddress), pointer)...)
 	}
 	f.resolve(moves, f.scratchRegs())
 	f.exit(p.CalleePops, nil)
+}
+
+// preload puts the result's address in a register that v does not use, so that it is loaded only once.
+func (f *Function) preload(pointer, v Operand) Operand {
+	for _, r := range append([]abi.Reg{f.frame.Plan.ResultAddress}, f.scratchRegs()...) {
+		if r.Class() == abi.General && f.canAddress(r) && !slices.ContainsFunc(v.parts, func(p part) bool { return p.at.needs() == r }) {
+			f.resolve(f.connect(Reg(r), pointer), nil)
+			return Reg(r).Named(pointer.name)
+		}
+	}
+	return pointer
 }
 
 func (f *Function) exit(shift int64, to *target) {

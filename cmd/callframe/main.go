@@ -20,9 +20,9 @@ func verbs() []*cobra.Command {
 	return []*cobra.Command{
 		newExplainCommand(),
 
-		// newFrameCommand(),
+		newFrameCommand(),
 
-		// newEmitCommand(),
+		newEmitCommand(),
 
 		newRunCommand(),
 

@@ -26,9 +26,9 @@ func verbsByTarget() []verbCheck {
 	return []verbCheck{
 		{"explain", everywhere},
 
-		// {"frame", frameWorksOn},
+		{"frame", framesWorkOn},
 
-		// {"emit", emitWorksOn},
+		{"emit", framesWorkOn},
 
 		// {"run", runWorksOn},
 

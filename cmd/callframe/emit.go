@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/emit"
+	"github.com/callframe-abi/callframe/internal/explain"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+func newEmitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "emit",
+		Short: "Write assembly: a function's skeleton, a call, or a thunk",
+		Long: `Emit writes assembly that obeys a calling convention, for x86-32, x86-64,
+32-bit PowerPC, Epiphany and AArch64. Each result is a whole file that
+assembles as it is.`,
+		Example: `  callframe emit function 'long sum(const long *p, int n)' --saves rbx
+  callframe emit call -t i686 --conv stdcall 'int f(int a, double b)'
+  callframe emit thunk 'int f(int a)' --from win64 --to sysv --name t --callee f`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var kinds []string
+			for _, kind := range cmd.Commands() {
+				kinds = append(kinds, kind.Name())
+			}
+			return usagef("say what to emit: %s", report.List(kinds, "or"))
+		},
+	}
+	cmd.AddCommand(newEmitFunctionCommand(), newEmitCallCommand(), newEmitThunkCommand())
+	return cmd
+}
+
+// assemblyFlags are --syntax, --format and -o.
+type assemblyFlags struct {
+	syntax string
+	output *outputFlags
+}
+
+func addAssemblyFlags(cmd *cobra.Command) *assemblyFlags {
+	f := &assemblyFlags{syntax: string(emit.GAS)}
+	addChoiceFlag(cmd, &f.syntax, "syntax", "assembler", string(emit.GAS), string(emit.NASM))
+	f.output = addOutputFlags(cmd, "text", "json")
+	return f
+}
+
+type assemblyDocument struct {
+	Target   string `json:"target"`
+	Syntax   string `json:"syntax"`
+	Assembly string `json:"assembly"`
+}
+
+// write prints what fill puts in a new unit.
+func (f *assemblyFlags) write(cmd *cobra.Command, target *abi.Target, fill func(*emit.Unit) error) error {
+	unit := emit.New(target, emit.Syntax(f.syntax))
+	if err := fill(unit); err != nil {
+		return err
+	}
+	text, err := unit.Text()
+	if err != nil {
+		return err
+	}
+	if f.output.format == "json" {
+		return f.output.writeJSON(cmd, assemblyDocument{target.Name, f.syntax, text})
+	}
+	return f.output.writeText(cmd, func(report.Style) string { return text })
+}
+
+// assemblyName is the name by which package emit knows a function: exact, if asm("label") gave it one.
+func assemblyName(c report.Call) string {
+	if c.Symbol != "" && c.Symbol != c.Plan.Symbol(c.Name) {
+		return "=" + c.Symbol
+	}
+	return c.Name
+}
+
+func newEmitFunctionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "function INPUT",
+		Short: "Write a function's prologue and epilogue, to fill in",
+		Long: `Emit function writes a skeleton: the decorated name, the prologue, a name for
+the offset of each argument and local, the epilogue and the unwind data. It
+builds the frame that 'callframe frame' draws from the same flags.`,
+		Example: `  callframe emit function 'long sum(const long *p, int n)' --saves rbx
+  callframe emit function -t win64 'void f(int n)' --locals 'char buf[8192];'
+  callframe emit function -t win32 'int __stdcall f(int a)' --syntax nasm
+  callframe emit function -t aarch64 'int f(int n)' --calls 'int g(int)'`,
+		Args: oneArgument(inputArgument),
+	}
+	cmd.Flags().SortFlags = false
+	one, text := addFunctionFlags(cmd, true), addNeedsFlags(cmd)
+	out := addAssemblyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		view, err := one.frame(cmd, args[0], text, "")
+		if err != nil {
+			return err
+		}
+		return out.write(cmd, view.Plan.Convention.Target, func(u *emit.Unit) error { return u.Skeleton(assemblyName(view.Call), view.Frame) })
+	}
+	return cmd
+}
+
+func newEmitCallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "call INPUT",
+		Short: "Write the caller's side of a call",
+		Long: `Emit call writes the caller's side: loading or pushing the arguments, the call,
+cleaning up, and collecting the result. It comes inside a small C function,
+call_NAME, that takes a pointer to a struct of the arguments and the result.
+
+With --tail-from it writes that function instead, ending in a jump, or says why
+the conventions forbid one.`,
+		Example: `  callframe emit call -t i686 --conv stdcall 'int f(int a, double b)'
+  callframe emit call 'int printf(const char *, ...)' --varargs 'double, int'
+  callframe emit call 'int g(int b, int a)' --tail-from 'int f(int a, int b)'`,
+		Args: oneArgument(inputArgument),
+	}
+	cmd.Flags().SortFlags = false
+	one := addFunctionFlags(cmd, true)
+	tailFrom := cmd.Flags().String("tail-from", "", "make it a tail call from this `DECLARATION`")
+	name := cmd.Flags().String("name", "", "`NAME` of the calling function")
+	out := addAssemblyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		fn, scope, err := one.read(cmd, args[0], *tailFrom)
+		if err != nil {
+			return err
+		}
+		if len(scope.Varargs) > 0 && !fn.Type.Variadic {
+			return usagef("--varargs needs a function whose parameters end in ...")
+		}
+		callee, err := explain.Call(scope.Convention, fn, scope.Varargs)
+		if err != nil {
+			return err
+		}
+		return out.write(cmd, scope.Convention.Target, func(u *emit.Unit) error {
+			if *tailFrom == "" {
+				return u.Caller(cmp.Or(*name, "call_"+callee.Name), assemblyName(callee), callee.Plan)
+			}
+			scope.Varargs = nil
+			caller, err := scope.Declared(*tailFrom)
+			if err != nil {
+				return fmt.Errorf("--tail-from: %w", err)
+			}
+			return u.TailCaller(cmp.Or(*name, assemblyName(caller)), caller.Plan, assemblyName(callee), callee.Plan)
+		})
+	}
+	return cmd
+}
+
+func newEmitThunkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "thunk INPUT",
+		Short: "Write a function that adapts one convention to another",
+		Long: `Emit thunk writes the function of --name. It is called under --from, and passes
+its arguments to the function of --callee under --to. INPUT gives the signature
+of both. The two conventions may be the same.
+
+Between C and lisp, integers are boxed and unboxed as fixnums.`,
+		Example: `  callframe emit thunk 'int f(int a)' --from win64 --to sysv --name t --callee f
+  callframe emit thunk -t i686 'int f(int a, int b)' --from cdecl --to lisp
+  callframe emit thunk -t win32 'int f(int)' --from stdcall --to fastcall --tail`,
+		Args: oneArgument(inputArgument),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	var thunk emit.Thunk
+	from := flags.String("from", "", "convention `NAME` under which the thunk is called")
+	to := flags.String("to", "", "convention `NAME` of the callee (default: as declared)")
+	flags.StringVar(&thunk.Name, "name", "", "C `NAME` of the thunk (default: CALLEE_thunk)")
+	flags.StringVar(&thunk.Callee, "callee", "", "C `NAME` of the callee (default: INPUT's)")
+	flags.BoolVar(&thunk.Tail, "tail", false, "jump to the callee, or say why that is forbidden")
+	one := addFunctionFlags(cmd, false)
+	completeFlag(cmd, "from", one.targets.conventionNames)
+	completeFlag(cmd, "to", one.targets.conventionNames)
+	out := addAssemblyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		fn, scope, err := one.read(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		target := scope.Convention.Target
+		if thunk.From, err = target.Convention(*from); err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		if thunk.To, err = target.Convention(*to); err != nil {
+			return fmt.Errorf("--to: %w", err)
+		}
+		if *to == "" {
+			declared, err := target.Lower(fn.Type)
+			if err != nil {
+				return err
+			}
+			thunk.To = declared.Convention
+		}
+		thunk.Func, thunk.Name = fn.Type, cmp.Or(thunk.Name, cmp.Or(thunk.Callee, fn.Name)+"_thunk")
+		if thunk.Callee == "" && fn.Label != "" {
+			thunk.Callee = "=" + fn.Label
+		}
+		thunk.Callee = cmp.Or(thunk.Callee, fn.Name)
+		return out.write(cmd, target, func(u *emit.Unit) error { return u.Thunk(thunk) })
+	}
+	return cmd
+}

@@ -1,0 +1,107 @@
+// Package needs reads what a function asks of its frame, as people type it.
+// It reads no file and starts no process.
+package needs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
+	"github.com/callframe-abi/callframe/internal/explain"
+	"github.com/callframe-abi/callframe/internal/report"
+)
+
+// Text is [frame.Needs] as the flags of the same names give it.
+type Text struct {
+	Locals, Saves              string
+	Calls                      []string
+	Alloca, FramePointer, Home bool
+	Optional                   int
+}
+
+// A Scope is where declarations are read: after those of the input.
+type Scope struct {
+	Unit *cparse.Unit
+	// Convention is for functions that name none.
+	Convention *abi.Convention
+	// Varargs are the further arguments of a variadic callee.
+	Varargs []*ctype.Type
+}
+
+// Frame lays out the frame of the function own. A stage other than "" gives the frame at that moment.
+func (t Text) Frame(s Scope, own report.Call, stage frame.Stage) (report.Frame, error) {
+	needs := frame.Needs{Alloca: t.Alloca, FramePointer: t.FramePointer, Home: t.Home, Optional: t.Optional}
+	view := report.Frame{Call: own, Stage: stage}
+	var err error
+	if needs.Locals, err = s.Unit.ParseLocals(t.Locals); err != nil {
+		return view, err
+	}
+	if needs.Saves, err = registers(s.Convention.Target, t.Saves); err != nil {
+		return view, err
+	}
+	for _, declaration := range t.Calls {
+		callee, err := s.Declared(declaration)
+		if err != nil {
+			return view, fmt.Errorf("--calls: %w", err)
+		}
+		needs.Calls, view.Callee = append(needs.Calls, callee.Plan), callee.Name
+	}
+	if stage == frame.BeforeSlide || stage == frame.AfterSlide {
+		if len(needs.Calls) != 1 {
+			return view, fmt.Errorf("--stage %s shows a tail call, so it needs one --calls", stage)
+		}
+		needs.Calls, needs.TailCalls = nil, needs.Calls
+	}
+	if view.Frame, err = frame.Layout(own.Plan, needs); err == nil && stage != "" {
+		view.Frame, err = view.Frame.At(stage)
+	}
+	return view, err
+}
+
+// registers reads names and ranges, as in "rbx, r12-r15".
+func registers(t *abi.Target, text string) (regs []abi.Reg, err error) {
+	all := t.Arch.Regs()
+	for _, word := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+		from, to, isRange := strings.Cut(word, "-")
+		if !isRange {
+			to = from
+		}
+		first, _ := t.Arch.Reg(from)
+		last, _ := t.Arch.Reg(to)
+		i, j := slices.Index(all, first), slices.Index(all, last)
+		if i < 0 || j < i {
+			return nil, fmt.Errorf("--saves: %q is not a register of %s, or a range of them", word, t.Arch)
+		}
+		regs = append(regs, all[i:j+1]...)
+	}
+	return regs, nil
+}
+
+// Declared lowers a function that is given by its declaration, or by the name of one that the input declares.
+func (s Scope) Declared(text string) (report.Call, error) {
+	text = strings.TrimRight(strings.TrimSpace(text), "; \t")
+	if i := slices.IndexFunc(s.Unit.Functions, func(f *cparse.Function) bool { return f.Name == text }); i >= 0 {
+		return explain.Call(s.Convention, s.Unit.Functions[i], s.Varargs)
+	}
+	alone, err := cparse.Parse(text, s.Convention.Target, cparse.Options{})
+	if err != nil {
+		return report.Call{}, err
+	}
+	switch functions, _ := alone.Select(""); {
+	case len(functions) == 1:
+		f := *functions[0]
+		// It may use the input's types, unless it brings declarations of its own.
+		if types, err := s.Unit.ParseTypes(text); err == nil && len(types) == 1 && types[0].Func() != nil {
+			f.Type, f.Err = types[0].Func(), nil
+		}
+		return explain.Call(s.Convention, &f, s.Varargs)
+	case len(functions) == 0 && len(alone.Errors) > 0:
+		return report.Call{}, alone.Errors[0]
+	}
+	return report.Call{}, errors.New("give one function's declaration, such as 'int g(int n)'")
+}
