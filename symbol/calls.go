@@ -1,0 +1,133 @@
+package symbol
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// A Call is one way in which the function behind a name may be called.
+type Call struct {
+	// Assumes lists what must hold that the name does not say, each as a clause.
+	Assumes []string
+	// Plan has the C++ types as typedef names of C types that travel alike. Its
+	// only named parameters are "this" and, after it, Microsoft's "result".
+	Plan *abi.Plan
+	// HasResult is false if the name does not give the result's type. The plan's is then void.
+	HasResult bool
+}
+
+// anyPointer stands for each pointer and reference.
+var anyPointer = ctype.PointerTo(ctype.Void)
+
+// Calls says where the arguments are on target. There are two calls for an
+// Itanium name that may or may not be a member function's, and otherwise one.
+// If the name does not hold enough, the error says what is missing.
+func (s *Symbol) Calls(target *abi.Target) ([]Call, error) {
+	if err := s.fits(target); err != nil {
+		return nil, err
+	}
+	switch {
+	case s.Data:
+		return nil, errors.New("it is not a function")
+	case s.Scheme == Microsoft:
+		return s.microsoftCalls(target)
+	case s.Scheme == Itanium:
+		return s.itaniumCalls(target)
+	case s.ArgumentBytes == 0:
+		b := callBuilder{assumes: []string{resultInRegisters}}
+		return b.lower(target, s.Convention)
+	}
+	return nil, errors.New("a C name does not give the types of the parameters")
+}
+
+const resultInRegisters = "the result, which the name does not give, is not returned through a hidden pointer"
+
+// A callBuilder gathers a signature, or what keeps it from being known.
+type callBuilder struct {
+	ctype.Func
+	assumes []string
+	missing []string
+}
+
+func (b *callBuilder) assume(clause string) {
+	if !slices.Contains(b.assumes, clause) {
+		b.assumes = append(b.assumes, clause)
+	}
+}
+
+func (b *callBuilder) lack(format, spelling string) *ctype.Type {
+	if text := fmt.Sprintf(format, spelling); !slices.Contains(b.missing, text) {
+		b.missing = append(b.missing, text)
+	}
+	return ctype.Int
+}
+
+func (b *callBuilder) add(name string, t *ctype.Type) {
+	b.Params = append(b.Params, ctype.Param{Name: name, Type: t})
+}
+
+func (b *callBuilder) lower(target *abi.Target, convention string) ([]Call, error) {
+	if len(b.missing) > 0 {
+		return nil, errors.New("the name does not give " + strings.Join(b.missing, ", nor "))
+	}
+	b.Convention = convention
+	plan, err := target.Lower(&b.Func)
+	if err != nil {
+		return nil, err
+	}
+	return []Call{{Assumes: b.assumes, Plan: plan, HasResult: b.Result != nil}}, nil
+}
+
+func (s *Symbol) microsoftCalls(target *abi.Target) ([]Call, error) {
+	f, role := s.microsoft.function, s.microsoft.role
+	if f == nil {
+		return nil, errors.New("the name does not give the types of the parameters")
+	}
+	b := callBuilder{Func: ctype.Func{Variadic: f.variadic}}
+	var printer msReader
+	if f.hasThis {
+		b.add("this", anyPointer)
+	}
+	switch {
+	case role == constructorName:
+		b.Result = anyPointer.Named("this")
+		b.assume("the class has no virtual base, which would add an int")
+	case role == destructorName:
+		b.Result = ctype.Void
+	case f.result == nil:
+		b.lack("the %s, whose type is deduced", "result")
+	case f.hasThis && f.result.keyword != "" && f.result.keyword != "enum ":
+		// A member function returns every class through a pointer, which comes after "this".
+		b.Result = anyPointer.Named(printer.declare("", f.result, "") + " *")
+		b.add("result", b.Result)
+	default:
+		b.Result = b.microsoftValue(f.result, &printer)
+	}
+	for _, param := range f.params {
+		b.add("", b.microsoftValue(param, &printer))
+	}
+	return b.lower(target, f.convention.name)
+}
+
+func (b *callBuilder) microsoftValue(t *msType, printer *msReader) *ctype.Type {
+	spelling := printer.declare("", t, "")
+	switch {
+	case t.class != "":
+		return b.lack("the size of %s, which depends on the class's bases", spelling)
+	case t.form != namedForm:
+		return anyPointer.Named(spelling)
+	case t.scalar != nil:
+		return t.scalar.Named(spelling)
+	case t.keyword == "enum ":
+		b.assume(t.keyword + t.text + " is stored as an int")
+		return ctype.Int.Named(spelling)
+	case t.keyword == "":
+		return b.lack("the type that %s stands for", spelling)
+	}
+	return b.lack("the size and members of %s", t.keyword+t.text)
+}

@@ -1,0 +1,190 @@
+package symbol
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+const constVolatile = ctype.Const | ctype.Volatile
+
+// cxxTypes sees C types as a C++ compiler does. Both schemes shorten a type
+// that has come before, so both need to know when two types are the same.
+type cxxTypes struct {
+	target *abi.Target
+	err    error // the first type that has no C++ name
+	known  map[*ctype.Type]typeID
+	shapes map[string]int
+	depth  int
+}
+
+// A typeID is equal for types that are the same to C++, whatever their typedefs.
+type typeID struct {
+	plain int // numbers the type without its qualifiers
+	quals ctype.Qualifiers
+}
+
+func newCXXTypes(target *abi.Target) *cxxTypes {
+	return &cxxTypes{target: target, known: map[*ctype.Type]typeID{}, shapes: map[string]int{}}
+}
+
+func (c *cxxTypes) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func resultOf(f *ctype.Func) *ctype.Type {
+	if f.Result == nil {
+		return ctype.Void
+	}
+	return f.Result
+}
+
+// identify visits each type once, however often typedefs repeat it.
+func (c *cxxTypes) identify(t *ctype.Type) typeID {
+	if id, ok := c.known[t]; ok || c.err != nil {
+		return id
+	}
+	if c.depth++; c.depth > maxDepth {
+		c.fail(errTooDeep)
+	}
+	defer func() { c.depth-- }()
+
+	kind, name := c.classify(t)
+	shape := fmt.Appendf(nil, "%d %s", kind, name)
+	id := typeID{quals: t.Qualifiers()}
+	switch kind {
+	case ctype.KindArray:
+		id.quals = 0 // they are its elements'
+		shape = fmt.Append(shape, t.Len(), c.identify(t.Elem()))
+	case ctype.KindPointer, ctype.KindComplex, ctype.KindVector:
+		shape = fmt.Append(shape, t.Len(), c.identify(t.Elem()))
+	case ctype.KindFunction:
+		f := t.Func()
+		id.quals = 0
+		shape = fmt.Append(shape, c.convention(f), c.attribute(f), regparmOf(f), f.Variadic, c.identify(resultOf(f)))
+		for _, p := range f.Params {
+			param := c.identify(p.Type.Decay())
+			shape = fmt.Append(shape, typeID{param.plain, param.quals & ctype.Atomic})
+		}
+	default:
+	}
+	if id.plain = c.shapes[string(shape)]; id.plain == 0 {
+		id.plain = len(c.shapes) + 1
+		c.shapes[string(shape)] = id.plain
+	}
+	c.known[t] = id
+	return id
+}
+
+// classify returns the kind of t, and the name that C++ knows it by if its kind and parts do not say all.
+// An opaque type is __bf16 or a _BitInt.
+func (c *cxxTypes) classify(t *ctype.Type) (ctype.Kind, string) {
+	kind := t.Kind()
+	switch {
+	case kind.IsRecord() || kind == ctype.KindEnum:
+		return kind, c.tagOf(t)
+	case kind == ctype.KindOpaque:
+		return c.classifyOpaque(t)
+	case kind == ctype.KindVector && !isX86(c.target):
+		return kind, typedefWhere(t, isNEON)
+	case kind.IsInteger() || kind.IsFloat():
+		if _, _, err := c.target.Model.Measure(t); err != nil {
+			c.fail(err)
+		}
+		return kind, typedefWhere(t, isCharacterType)
+	}
+	return kind, ""
+}
+
+// typedefWhere returns the innermost of t's typedef names that matches, or "".
+func typedefWhere(t *ctype.Type, matches func(string) bool) (found string) {
+	for name, of := t.Typedef(); of != nil; name, of = of.Typedef() {
+		if matches(name) {
+			found = name
+		}
+	}
+	return found
+}
+
+func isCharacterType(name string) bool {
+	return name == "wchar_t" || name == "char8_t" || name == "char16_t" || name == "char32_t"
+}
+
+// isNEON recognises the likes of int32x4_t.
+func isNEON(name string) bool {
+	shape := strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz")
+	var bits, lanes int
+	_, err := fmt.Sscanf(shape, "%dx%d_t", &bits, &lanes)
+	return err == nil && hasAnyPrefix(name, "int", "uint", "float", "poly") && (bits*lanes == 64 || bits*lanes == 128)
+}
+
+// tagOf returns a type's tag, or else the typedef name that it was first given.
+func (c *cxxTypes) tagOf(t *ctype.Type) string {
+	if t.Tag() != "" {
+		return t.Tag()
+	}
+	name := typedefWhere(t, func(string) bool { return true })
+	if name == "" {
+		c.fail(fmt.Errorf("a %s with neither a tag nor a typedef of its own has no C++ name: give it a tag", t.Kind()))
+	}
+	return name
+}
+
+// classifyOpaque makes what it can of a type whose size is unknown, as a name needs no size.
+func (c *cxxTypes) classifyOpaque(t *ctype.Type) (ctype.Kind, string) {
+	spelling := t.Tag()
+	for _, kind := range []ctype.Kind{ctype.KindStruct, ctype.KindUnion, ctype.KindEnum} {
+		if tag, ok := strings.CutPrefix(spelling, kind.String()+" "); ok && tag != "" && !strings.ContainsAny(tag, " *<{(.") {
+			return kind, tag
+		}
+	}
+	if bits, _ := bitInt(spelling); bits == 0 && spelling != "__bf16" {
+		c.fail(fmt.Errorf("a C++ name spells out each type, and %s is not known in full: put its definition first", t))
+	}
+	return ctype.KindOpaque, spelling
+}
+
+// bitInt returns the width of a type spelled "_BitInt(7)", or 0.
+func bitInt(spelling string) (bits int64, unsigned bool) {
+	spelling, unsigned = strings.CutPrefix(spelling, "unsigned ")
+	if width, ok := strings.CutPrefix(spelling, "_BitInt("); ok {
+		if n, err := strconv.ParseUint(strings.TrimSuffix(width, ")"), 10, 31); err == nil {
+			return int64(n), unsigned
+		}
+	}
+	return 0, false
+}
+
+// convention returns the name of the convention that the target really gives f.
+func (c *cxxTypes) convention(f *ctype.Func) string {
+	if isVectorcall(f, c.target) {
+		return vectorcall
+	}
+	convention, err := c.target.Conventions()[0].For(f)
+	if err != nil {
+		c.fail(err)
+		return ""
+	}
+	return convention.Name
+}
+
+// attribute returns the convention as GCC holds it in a type: as declared, even
+// if it is the default or the function is variadic.
+func (c *cxxTypes) attribute(f *ctype.Func) string {
+	if c.target.Compiler == abi.GCC && c.convention(&ctype.Func{Convention: f.Convention}) == f.Convention {
+		return f.Convention
+	}
+	return ""
+}
+
+func regparmOf(f *ctype.Func) int {
+	if digits, ok := strings.CutPrefix(f.Convention, "regparm"); ok && len(digits) == 1 {
+		return int(digits[0] - '0')
+	}
+	return f.Regparm
+}

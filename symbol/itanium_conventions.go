@@ -1,0 +1,80 @@
+package symbol
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// Compilers count a function type with a convention, U7stdcallFviE, as one
+// type for substitutions. Package demangle, like c++filt, counts two, and so
+// gets each later substitution wrong. It does count a function type with
+// noexcept(N) as one. So conventions go through it in that disguise.
+
+var vendorConventions = [...]struct{ code, spelling string }{
+	{"U5cdecl", "cdecl"},
+	{"U7stdcall", "stdcall"},
+	{"U8fastcall", "fastcall"},
+	{"U8thiscall", "thiscall"},
+	{"U6ms_abi", "ms_abi"},
+	{"U8sysv_abi", "sysv_abi"},
+	{"U7regparmILi1EE", "regparm<1>"},
+	{"U7regparmILi2EE", "regparm<2>"},
+	{"U7regparmILi3EE", "regparm<3>"},
+}
+
+// disguiseConventions writes each convention as noexcept of its index. Lengths stay, for errors give offsets.
+func disguiseConventions(name string) string {
+	for i, c := range vendorConventions {
+		if strings.Contains(name, c.code) {
+			name = strings.ReplaceAll(name, c.code, fmt.Sprintf("DOLj%0*dEE", len(c.code)-len("DOLjEE"), i))
+		}
+	}
+	return name
+}
+
+// restoreConventions undoes the disguise.
+func restoreConventions(tree demangle.AST) demangle.AST {
+	restored := tree.Copy(func(node demangle.AST) demangle.AST {
+		method, ok := node.(*demangle.MethodWithQualifiers)
+		if !ok {
+			return nil
+		}
+		all, ok := method.Qualifiers.(*demangle.Qualifiers)
+		if !ok {
+			return nil
+		}
+		result := method.Method
+		others := slices.DeleteFunc(slices.Clone(all.Qualifiers), func(q demangle.AST) bool { return disguised(q) != "" })
+		if len(others) > 0 || method.RefQualifier != "" {
+			result = &demangle.MethodWithQualifiers{
+				Method: result, Qualifiers: &demangle.Qualifiers{Qualifiers: others}, RefQualifier: method.RefQualifier,
+			}
+		}
+		for _, q := range all.Qualifiers {
+			if spelling := disguised(q); spelling != "" {
+				result = &demangle.VendorQualifier{Qualifier: &demangle.Name{Name: spelling}, Type: result}
+			}
+		}
+		return result
+	}, func(demangle.AST) bool { return false })
+	if restored == nil {
+		return tree
+	}
+	return restored
+}
+
+// disguised returns the convention that a qualifier stands for, or "".
+func disguised(node demangle.AST) string {
+	if q, ok := node.(*demangle.Qualifier); ok && q.Name == "noexcept" && len(q.Exprs) == 1 {
+		if literal, ok := q.Exprs[0].(*demangle.Literal); ok && spell(literal.Type) == "unsigned int" {
+			if i, err := strconv.Atoi(literal.Val); err == nil && i >= 0 && i < len(vendorConventions) {
+				return vendorConventions[i].spelling
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+package symbol
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+)
+
+// A Language is one in which a declaration may be compiled.
+type Language string
+
+// The languages.
+const (
+	AsC   Language = "c"
+	AsCXX Language = "c++"
+)
+
+// Write returns the name in an object file of the function called name, when
+// the target's compiler compiles it as language. In C++ it is a free function
+// outside any namespace, and the typedefs wchar_t, char8_t, char16_t and
+// char32_t stand for the built-in types of those names.
+func Write(name string, f *ctype.Func, target *abi.Target, language Language) (string, error) {
+	switch {
+	case name == "" || strings.ContainsAny(name, ": ()"):
+		return "", fmt.Errorf("%q is not the name of a function outside any class or namespace", name)
+	case language != AsC && language != AsCXX:
+		return "", fmt.Errorf("%q is not a language: choose %s or %s", language, AsC, AsCXX)
+	case isEntryPoint(name, target):
+		entry := *f
+		if target.MSVC && name != "main" && name != "wmain" {
+			entry.Convention = cmp.Or(f.Convention, "stdcall")
+		}
+		return decorate(name, &entry, target)
+	case language == AsC:
+		return decorate(name, f, target)
+	}
+	types := newCXXTypes(target)
+	if types.identify(ctype.FuncOf(*f)); types.err != nil {
+		return "", types.err
+	}
+	if target.MSVC {
+		if name = microsoftName(types, name, f); types.err != nil {
+			return "", types.err
+		}
+		return name, nil
+	}
+	return decorate(itaniumName(types, name, f), f, target)
+}
+
+// isEntryPoint reports whether a function keeps its C name in C++.
+func isEntryPoint(name string, target *abi.Target) bool {
+	switch name {
+	case "wmain", "WinMain", "wWinMain", "DllMain":
+		return target.OS == abi.Windows
+	}
+	return name == "main"
+}
+
+// vectorcall has names, though package abi does not place its arguments.
+const vectorcall = "vectorcall"
+
+func isVectorcall(f *ctype.Func, target *abi.Target) bool {
+	return f.Convention == vectorcall && target.OS == abi.Windows && target.Compiler == abi.Clang && isX86(target)
+}
+
+func isX86(target *abi.Target) bool { return target.Arch == abi.I386 || target.Arch == abi.AMD64 }
+
+// decorate puts the target's prefix and suffix around a name.
+func decorate(name string, f *ctype.Func, target *abi.Target) (string, error) {
+	if !isVectorcall(f, target) {
+		return target.Conventions()[0].Symbol(f, name)
+	}
+	plan, err := target.Lower(&ctype.Func{Params: f.Params})
+	if err != nil {
+		return "", err
+	}
+	return name + "@@" + strconv.Itoa(declaredBytes(plan)), nil
+}
+
+// declaredBytes returns the count that a decorated name would give for a plan's parameters.
+func declaredBytes(plan *abi.Plan) int {
+	word, bytes := plan.Convention.Target.Model.PointerSize, int64(0)
+	for i := range plan.Params {
+		bytes += (plan.Params[i].Size + word - 1) / word * word
+	}
+	return int(bytes)
+}
