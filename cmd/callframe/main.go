@@ -32,7 +32,7 @@ func verbs() []*cobra.Command {
 
 		newVerifyCommand(),
 
-		// newSymbolCommand(),
+		newSymbolCommand(),
 
 		// newServeCommand(),
 

@@ -1,0 +1,73 @@
+package report
+
+import "strings"
+
+// A Lookup is the outcome of looking for a name in a file.
+type Lookup struct {
+	Symbol string `json:"-"`
+	File   string `json:"file"`
+	Found  bool   `json:"found"`
+	// DefinedAs is the symbol that the name resolves to, and Member the archive's member that has it.
+	DefinedAs string `json:"defined_as,omitempty"`
+	Member    string `json:"member,omitempty"`
+	// Referenced says that the file uses the name without defining it.
+	Referenced bool       `json:"referenced,omitempty"`
+	NearMisses []NearMiss `json:"near_misses"`
+	// Omitted counts the near misses that were too many to list.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// A NearMiss is a symbol that may have been meant.
+type NearMiss struct {
+	Symbol      string  `json:"symbol"`
+	Declaration string  `json:"declaration,omitempty"`
+	Member      string  `json:"member,omitempty"`
+	Causes      []Cause `json:"causes"`
+}
+
+// A Cause is one thing that keeps a name from resolving to a symbol.
+type Cause struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// text says whether the name is there and, if not, what to change.
+func (l *Lookup) text(style Style) string {
+	in := func(member string) string {
+		if member == "" {
+			return ""
+		}
+		return " (" + Safe(member) + ")"
+	}
+	var text strings.Builder
+	text.WriteString(style.Paint(Strong, Safe(l.Symbol)))
+	if l.Found {
+		text.WriteString(" is defined in " + Safe(l.File) + in(l.Member))
+		if l.DefinedAs != l.Symbol {
+			text.WriteString(" as " + Safe(l.DefinedAs))
+		}
+		return text.String() + ".\n"
+	}
+	text.WriteString(style.Paint(Bad, " is not available") + " from " + Safe(l.File) + ".\n")
+	switch {
+	case l.Referenced:
+		text.WriteString("The file uses it, but does not define it.\n")
+	case len(l.NearMisses) == 0:
+		text.WriteString("Nothing there is like it: it must come from another file.\n")
+	}
+	for _, miss := range l.NearMisses {
+		text.WriteString("\nThe file has " + style.Paint(Value, Safe(miss.Symbol)) + in(miss.Member) + "\n")
+		if miss.Declaration != "" {
+			text.WriteString("  " + Safe(miss.Declaration) + "\n")
+		}
+		for _, cause := range miss.Causes {
+			text.WriteString(paragraph(style, Plain, "  why: ", cause.Message))
+			text.WriteString(paragraph(style, Caution, "  fix: ", cause.Fix))
+		}
+	}
+	if l.Omitted > 0 {
+		text.WriteString("\nIt has " + Count(l.Omitted, "more symbol") + " of that name.\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/symbol"
+)
+
+// WrittenSymbol returns the linker name of f, which has conv if it declares no convention.
+// differs is a sentence if the target's other compiler gives f another name.
+func WrittenSymbol(f *cparse.Function, conv *abi.Convention, language symbol.Language) (view Symbol, differs string, err error) {
+	target := conv.Target
+	switch {
+	case f.Pointer:
+		return view, "", fmt.Errorf("%s is a type or a pointer, not a function", cmp.Or(f.Name, "this"))
+	case f.Err != nil && !lacksOnlySizes(f, target):
+		return view, "", f.Err
+	}
+	if f.ExternC {
+		language = symbol.AsC
+	}
+	if f.Approximate && language == symbol.AsCXX && f.Label == "" {
+		return view, "", fmt.Errorf("%s: C++ names are written over only C's types, and it has a reference or noexcept", f.Name)
+	}
+	name, signature := f.Label, *f.Type
+	if signature.Convention == "" && conv != target.Conventions()[0] {
+		signature.Convention = conv.Name
+	}
+	if name == "" {
+		if name, err = symbol.Write(f.Name, &signature, target, language); err != nil {
+			return view, "", fmt.Errorf("%s: %w", f.Name, err)
+		}
+		if other := target.Other(); other != nil {
+			if theirs, err := symbol.Write(f.Name, &signature, other, language); err == nil && theirs != name {
+				differs = fmt.Sprintf("this is %s's name for %s; %s's is %s", target.Compiler, f.Name, other.Compiler, theirs)
+			}
+		}
+	}
+	if f.Static && f.Label == "" && language == symbol.AsCXX && !target.MSVC {
+		name = strings.Replace(name, "_Z", "_ZL", 1) // the Itanium scheme marks internal linkage
+	}
+	view = NewSymbol(name, target)
+	view.Error, view.Name, view.Target, view.Calls, view.Missing = "", f.Name, target.Name, nil, ""
+	// The declaration says more than its name does.
+	view.Convention, view.CalleePops = cmp.Or(signature.Convention, view.Convention), nil
+	if plan, err := target.Lower(&signature); err == nil {
+		view.Convention, view.CalleePops = plan.Convention.Name, &plan.CalleePops
+	}
+	return view, differs, nil
+}
+
+// lacksOnlySizes reports whether f's error is that a type has no size, which most names do not need.
+func lacksOnlySizes(f *cparse.Function, target *abi.Target) bool {
+	if f.Type == nil {
+		return false
+	}
+	for _, p := range append([]ctype.Param{{Type: f.Type.Result}}, f.Type.Params...) {
+		if _, _, err := target.Model.Measure(p.Type.Decay()); err != nil && strings.HasSuffix(f.Err.Error(), err.Error()) {
+			return true
+		}
+	}
+	return false
+}
