@@ -27,7 +27,7 @@ type Options struct {
 	Defines []string
 	// IncludeDirs are searched in order, before the built-in headers.
 	IncludeDirs []string
-	// ReadFile returns an included file's text, or an error that is [io/fs.ErrNotExist].
+	// ReadFile returns an included file's text, or an error, which ends the parse unless it is [io/fs.ErrNotExist].
 	// If it is nil only the built-in headers can be included.
 	ReadFile func(path string) (string, error)
 	// Preprocessed says that the text is what a compiler's -E made of the file Name. No macro is expanded.
@@ -97,7 +97,7 @@ type Type struct {
 // Parse reads text as the target's compiler would.
 //
 // A bad declaration is recorded in the unit, and the rest are read. Parse itself
-// fails, with a [*Diagnostic], only for input that is not text or is past a limit.
+// fails, with a [*Diagnostic], only for input that cannot be read, is not text or is past a limit.
 func Parse(text string, target *abi.Target, options Options) (*Unit, error) {
 	options.Name = cmp.Or(options.Name, "<input>")
 	pp := newPreprocessor(target, &options, len(text))

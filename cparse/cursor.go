@@ -59,6 +59,14 @@ func (p *parser) peek(n int) *token {
 	return &p.tokens[p.i+n]
 }
 
+// scan is peek for a search that has no bound of its own. It keeps such searches from adding up.
+func (p *parser) scan(n int) *token {
+	if p.scanned++; p.scanned > maxLookahead+p.bytesRead {
+		p.refuse(p.tok().pos, "making sense of this takes more than the limit of %d steps", maxLookahead)
+	}
+	return p.peek(n)
+}
+
 // advance moves past the current token and returns it.
 func (p *parser) advance() *token {
 	t := p.tok()
@@ -81,6 +89,7 @@ func (p *parser) forget() {
 
 // replace puts other tokens in place of the next n.
 func (p *parser) replace(n int, with []token) {
+	p.madeByUse = 0
 	p.spend(len(with)+(len(p.tokens)-p.i)/64, p.tok())
 	p.tokens = slices.Replace(p.tokens, p.i, p.i+n, with...)
 }
@@ -161,7 +170,7 @@ func nesting(k kind) int {
 // Brackets that hold no braces end at a semicolon, so that one left open loses little.
 func (p *parser) past(n int) int {
 	for depth, braces := 0, 0; ; n++ {
-		k := p.peek(n).kind
+		k := p.scan(n).kind
 		if k == '{' {
 			braces++
 		}

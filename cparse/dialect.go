@@ -113,7 +113,7 @@ func (d *dialect) macro(name string) *macro {
 
 // predefined returns the value of a predefined macro.
 func (d *dialect) predefined(name string) (string, bool) {
-	if value, ok := d.macros[name]; ok || name[0] != '_' {
+	if value, ok := d.macros[name]; ok || !strings.HasPrefix(name, "_") {
 		return value, ok
 	}
 	value := d.modelMacro(name)

@@ -67,28 +67,36 @@ func TestDictionaryTypes(t *testing.T) {
 		if target.Arch == abi.AArch64 && target.Compiler == abi.Clang && target.OS == abi.Linux {
 			headers += includes("arm_neon")
 		}
-		m, checked := target.Model, 0
-		real := parse(t, compile(t, cc, headers, "-E"), target, cparse.Options{Preprocessed: true})
-		declared := map[string]bool{}
-		for _, typ := range real.Types {
-			declared[typ.Name], declared[typ.Type.String()] = true, true
+		if compared := compareDictionary(t, target, cc, "", headers); compared < least {
+			t.Errorf("only %d types were compared", compared)
 		}
-		builtin := parse(t, "", target, cparse.Options{})
-		for _, name := range append(cparse.DictionaryTypes(), "float32x4_t", "uint8x8_t", "poly16x8_t", "int64x2x3_t") {
-			got, err := builtin.ParseTypes(name)
-			want, realErr := real.ParseTypes(name)
-			if err != nil || realErr != nil || !declared[name] || strings.Contains(name, "_fast") && target.Compiler == abi.Clang && target.OS == abi.Linux {
-				continue
-			}
-			checked++
-			if a, b := shape(m, got[0].Decay()), shape(m, want[0].Decay()); a != b {
-				t.Errorf("%s is built in as\n%s\nbut is\n%s", name, a, b)
-			}
-		}
-		if checked < least {
-			t.Errorf("only %d types were compared", checked)
+		if hasLibrary(target) && target.OS == abi.Linux && target.Model.PointerSize == 4 {
+			compareDictionary(t, target, cc, "#define _FILE_OFFSET_BITS 64\n#define _TIME_BITS 64\n", headers)
 		}
 	})
+}
+
+func compareDictionary(t *testing.T, target *abi.Target, cc toolchain.Command, features, headers string) (checked int) {
+	t.Helper()
+	m := target.Model
+	own := parse(t, compile(t, cc, features+headers, "-E"), target, cparse.Options{Preprocessed: true})
+	declared := map[string]bool{}
+	for _, typ := range own.Types {
+		declared[typ.Name], declared[typ.Type.String()] = true, true
+	}
+	builtin := parse(t, features, target, cparse.Options{})
+	for _, name := range append(cparse.DictionaryTypes(), "float32x4_t", "uint8x8_t", "poly16x8_t", "int64x2x3_t") {
+		got, err := builtin.ParseTypes(name)
+		want, ownErr := own.ParseTypes(name)
+		if err != nil || ownErr != nil || !declared[name] || strings.Contains(name, "_fast") && target.Compiler == abi.Clang && target.OS == abi.Linux {
+			continue
+		}
+		checked++
+		if a, b := shape(m, got[0].Decay()), shape(m, want[0].Decay()); a != b {
+			t.Errorf("%s is built in as\n%s\nbut is\n%s", name, a, b)
+		}
+	}
+	return checked
 }
 
 // shape describes all of a type that bears on where it is passed.

@@ -29,6 +29,7 @@ const (
 type entry struct {
 	role       role
 	condition  string
+	features   string // macros that the text must define
 	definition string
 	arguments  bool // it is followed by parentheses, whose contents $ stands for
 	foreign    bool // it is Win32's, and the target is not Windows
@@ -49,17 +50,17 @@ func loadDictionary() {
 	dictionary = make(map[string][]entry, 1024)
 	for _, file := range [...]string{"c", "posix", "windows", "decompilers"} {
 		text, _ := builtin.ReadFile("builtin/" + file + ".txt") // embedded
-		condition := ""
+		var condition, features string
 		for line := range strings.Lines(string(text)) {
 			if line[0] == '[' {
-				condition = strings.Trim(line, "[]\r\n")
+				condition, features, _ = strings.Cut(strings.Trim(line, "[]\r\n"), ";")
 				continue
 			}
 			cut := strings.IndexAny(line, "=:#")
 			if cut <= 0 {
 				continue
 			}
-			e := entry{role: role(line[cut]), condition: condition, definition: strings.TrimSpace(line[cut+1:]), foreign: file == "windows"}
+			e := entry{role: role(line[cut]), condition: condition, features: features, definition: strings.TrimSpace(line[cut+1:]), foreign: file == "windows"}
 			for name := range strings.FieldsSeq(line[:cut]) {
 				name, e.arguments = strings.CutSuffix(name, "()")
 				dictionary[name] = append(dictionary[name], e)
@@ -69,22 +70,33 @@ func loadDictionary() {
 }
 
 // define returns the first entry for a name whose condition holds, or nil.
-func (d *dialect) define(name string) *entry {
+func (pp *preprocessor) define(name string) *entry {
 	dictionaryOnce.Do(loadDictionary)
 	entries := dictionary[name]
-	if i := slices.IndexFunc(entries, func(e entry) bool { return d.holds(e.condition) }); i >= 0 {
+	if i := slices.IndexFunc(entries, func(e entry) bool { return pp.dialect.holds(e.condition) && pp.hasFeatures(e.features) }); i >= 0 {
 		return &entries[i]
 	}
-	if definition := d.neonType(name); definition != "" {
+	if definition := pp.dialect.neonType(name); definition != "" {
 		return &entry{role: typeWord, definition: definition}
 	}
 	if definition := win32Type(name); definition != "" {
 		return &entry{role: typeWord, definition: definition, foreign: true}
 	}
 	if plain, ok := strings.CutPrefix(name, "__"); ok && strings.HasSuffix(name, "_t") && len(name) < 32 { // __off_t is off_t
-		return d.define(plain)
+		return pp.define(plain)
 	}
 	return nil
+}
+
+// hasFeatures reports whether the text has defined each NAME, or NAME=VALUE, of a list.
+func (pp *preprocessor) hasFeatures(features string) bool {
+	for feature := range strings.FieldsSeq(features) {
+		name, value, exact := strings.Cut(feature, "=")
+		if m := pp.intern(name).macro; m == nil || exact && spell(pp.tokenize(m.definition, &token{})) != value {
+			return false
+		}
+	}
+	return true
 }
 
 // neonType returns the definition of an Arm vector such as float32x4_t, or of a tuple such as uint8x16x2_t, or "".
@@ -124,7 +136,7 @@ func (p *parser) word(t *token, r role) *entry {
 		return nil
 	}
 	if t.sym.lookup == nil {
-		t.sym.lookup = &lookup{entry: p.dialect.define(t.text)}
+		t.sym.lookup = &lookup{entry: p.define(t.text)}
 		if t.sym.lookup.entry == nil && isAnnotation(t.text) {
 			t.sym.lookup.entry = &entry{role: declarationWord, arguments: true}
 		}
@@ -209,10 +221,10 @@ func (p *parser) complete(t *ctype.Type, at int32) {
 	for t.Kind() == ctype.KindArray {
 		t = t.Elem()
 	}
-	if !t.Kind().IsRecord() || t.Record() != nil || p.preprocessed || p.depth > maxNesting/2 {
+	if !t.Kind().IsRecord() || t.Record() != nil || p.depth > maxNesting/2 {
 		return
 	}
-	if e := p.dialect.define(t.Kind().String() + "." + t.Tag()); e != nil {
+	if e := p.define(t.Kind().String() + "." + t.Tag()); e != nil {
 		body := p.readDefinition(t.Kind().String()+" "+e.definition, &token{text: t.Tag(), pos: at, end: at}).Record()
 		if body != nil && t.Record() == nil {
 			t.Define(*body)

@@ -264,6 +264,7 @@ func (p *parser) findMember(t *ctype.Type, name string, seen map[*ctype.Layout]b
 	}
 	seen[layout] = true
 	for _, m := range layout.Members {
+		p.scan(0)
 		if m.Name == name {
 			return m, true
 		}

@@ -1,6 +1,7 @@
 package cparse
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,7 +18,7 @@ func fold(text string) (string, []shift) {
 	)
 	for i := 0; i < len(text); {
 		c := text[i]
-		if c < utf8.RuneSelf && c != '\\' && c != '\r' && c != ctrlZ {
+		if c < utf8.RuneSelf && c != '\\' && c != '\r' && c != ctrlZ && c != escapeByte {
 			i++
 			continue
 		}
@@ -42,8 +43,10 @@ func fold(text string) (string, []shift) {
 	return out.String(), shifts
 }
 
-// ctrlZ ends files that were saved under DOS.
-const ctrlZ = 0x1a
+const (
+	ctrlZ      = 0x1a // ends files that were saved under DOS
+	escapeByte = 0x1b
+)
 
 func addShift(shifts []shift, s shift) []shift {
 	if n := len(shifts); n > 0 && shifts[n-1].from == s.from {
@@ -60,9 +63,15 @@ func foldAt(text string, i int) (with string, size int, changed bool) {
 		if after := strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n"); len(after) < len(rest) {
 			return "", len(text) - i - len(after), true
 		}
-		return "", 1, false
+		return universalName(text[i:])
 	case '\r':
 		return "\n", 1, !strings.HasPrefix(text[i+1:], "\n")
+	case escapeByte: // a terminal's colours, and the clearing that grep adds to them
+		code, ok := strings.CutPrefix(text[i+1:], "[")
+		if rest := strings.TrimLeft(code, "0123456789;"); ok && (strings.HasPrefix(rest, "m") || strings.HasPrefix(rest, "K")) {
+			return "", len(text) - i - len(rest) + 1, true
+		}
+		return "", 1, false
 	case ctrlZ:
 		return " ", 1, true
 	}
@@ -74,10 +83,30 @@ func foldAt(text string, i int) (with string, size int, changed bool) {
 	return with, size, changed && !inString(text, i)
 }
 
+// universalName decodes \U000000e9, as GCC's preprocessor writes é in a name. It leaves every other escape.
+func universalName(text string) (with string, size int, changed bool) {
+	const length = len(`\U000000e9`)
+	if len(text) >= length && text[1] == 'U' {
+		if n, err := strconv.ParseUint(text[2:length], 16, 21); err == nil && n >= 0xa0 {
+			if with, ok := lookAlike(rune(n)); ok && with != `"` {
+				return with, length, true
+			}
+			return string(rune(n)), length, true
+		}
+	}
+	if strings.HasPrefix(text, `\\U`) {
+		return "", 2, false
+	}
+	return "", 1, false
+}
+
 // inString reports whether text[i] lies between two plain quotes on its line.
 func inString(text string, i int) bool {
 	const reach = 200
 	before, after := text[max(0, i-reach):i], text[i:min(len(text), i+reach)]
+	if !strings.Contains(before, `"`) {
+		return false
+	}
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	if strings.Count(before, `"`)%2 == 0 {
 		return false

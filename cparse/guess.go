@@ -90,7 +90,7 @@ func (p *parser) continuesDeclarator(n int) bool {
 
 // decoration reads a macro that stands between a type and the declared name, if the current identifier is one.
 func (p *parser) decoration(a *attributes, where context) bool {
-	if k := p.peek(1).kind; p.preprocessed || k == ',' || k == ')' || k == ';' {
+	if k := p.peek(1).kind; p.exact || k == ',' || k == ')' || k == ';' {
 		return false
 	}
 	t, n := *p.tok(), 1
@@ -183,7 +183,7 @@ func (p *parser) opensPointer(n int) bool {
 // typeFollows reports whether, from n tokens ahead, there is a type as well as a declared name.
 func (p *parser) typeFollows(n int) bool {
 	for names := 0; n < maxNesting; n++ {
-		t := p.peek(n)
+		t := p.scan(n)
 		switch k := t.keyword(); {
 		case k.namesType() || k == kTypedef:
 			return true

@@ -106,7 +106,7 @@ func (pp *preprocessor) load(at int32, file string) *source {
 	text, err := pp.options.ReadFile(file)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			pp.warn(at, "%v", err)
+			pp.refuse(at, "%v", err)
 		}
 		pp.loaded[file] = nil
 		return nil

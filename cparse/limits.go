@@ -8,13 +8,14 @@ const MaxInput = 64 << 20
 // The other limits. Each is far above what real headers need, and low enough
 // that input which passes it is refused within a second.
 const (
-	maxNesting      = 256       // of brackets, declarators, expressions, macro arguments and types
-	maxIncludeDepth = 200       // as in GCC
-	maxIncludes     = 20_000    // #include lines obeyed
-	maxExpansion    = 500_000   // tokens made by one use of a macro
-	maxExpansions   = 5_000_000 // tokens made by all macros
-	maxDeclaration  = 1_000_000 // tokens in one declaration or directive, a body or initializer aside
-	maxParams       = 4096      // of a function or a macro
+	maxNesting      = 256        // of brackets, declarators, expressions, macro arguments and types
+	maxIncludeDepth = 200        // as in GCC
+	maxIncludes     = 20_000     // #include lines obeyed
+	maxExpansion    = 500_000    // tokens made by one use of a macro
+	maxExpansions   = 3_000_000  // tokens made by all macros, beyond one for each byte of input
+	maxLookahead    = 20_000_000 // tokens looked at ahead, beyond one for each byte of input
+	maxDeclaration  = 1_000_000  // tokens in one declaration or directive, a body or initializer aside
+	maxParams       = 4096       // of a function or a macro
 	maxErrors       = 5000
 	maxWarnings     = 200
 )

@@ -187,7 +187,7 @@ func (pp *preprocessor) spend(n int, use *token) {
 	switch {
 	case pp.madeByUse > maxExpansion:
 		pp.refuse(use.pos, "this macro expands to more than the limit of %d tokens", maxExpansion)
-	case pp.made > maxExpansions:
+	case pp.made > maxExpansions+pp.bytesRead:
 		pp.refuse(use.pos, "macros expand to more than the limit of %d tokens in all", maxExpansions)
 	}
 }
@@ -250,7 +250,7 @@ func (s *substitution) apply(body []token) []token {
 		}
 		start, item := len(out), &body[i]
 		out, i = s.appendItem(out, body, i, pasting)
-		s.pp.spend(len(out)-start, s.use)
+		s.pp.spend(weight(out[start:]), s.use)
 		out[start].spaced = item.spaced
 		switch {
 		case !pasting:
@@ -263,6 +263,15 @@ func (s *substitution) apply(body []token) []token {
 		}
 	}
 	return out
+}
+
+// weight counts tokens, long ones several times, since a few of those can make a huge string.
+func weight(tokens []token) int {
+	n := len(tokens)
+	for i := range tokens {
+		n += len(tokens[i].text) / 64
+	}
+	return n
 }
 
 func (s *substitution) isVariadic(t *token) bool {

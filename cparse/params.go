@@ -75,7 +75,7 @@ func (p *parser) ellipsis() bool {
 func (p *parser) declaresLater(params []ctype.Param) bool {
 	name := params[len(params)-1].Name
 	for n, depth, again := 1, 0, false; n < maxParams; n++ {
-		t := p.peek(n)
+		t := p.scan(n)
 		again = again || t.text == name
 		if depth += nesting(t.kind); depth < 0 || t.kind == tEnd || t.kind == ';' && !again && n > maxNesting {
 			return depth < 0 && again

@@ -21,6 +21,7 @@ var pastes = []paste{
 	{"BOM and CRLF", linux64, "\ufeff#define N \\\r\n 2\r\nint f(int a[N]);\r\n\x1a", "int f(void *a)", ""},
 	{"lone CR", linux64, "// f\rint f(void);\r", "int f(void)", ""},
 	{"look-alikes", msvc32, "extern “C” int\u00a0__stdcall ﬁnd（char ∗s，in\u00adt\u200b n, …）；", "int __stdcall find(void *s, int n, ...)", ""},
+	{"a terminal's colours", linux64, "\x1b[01;31m\x1b[Kint\x1b[m f(void);", "int f(void)", ""},
 	{"Latin-1", linux64, "/* caf\xe9 */ int\xa0f(void);", "int f(void)", ""},
 	{"a chat", linux64, "Here's one:\n```c\nbool f(uint8_t w);\n```\nRun:\n```sh\ncc f.c\n```\nDone!", "_Bool f(unsigned char w)", ""},
 	{"half a fence", linux64, "int f(void);\n```", "int f(void)", ""},
@@ -38,6 +39,7 @@ var pastes = []paste{
 	{"its callbacks", linux64, "void f(int (*cmp)(const void [.size], const void [.size * 2]), ... /* mode_t m */);", "void f(int (*cmp)(void *, void *), ...)", ""},
 	{"its complex", linux64, "double complex f(float complex, struct in_addr in)", "_Complex double f(_Complex float, struct in_addr in)", ""},
 	{"its two forms", linux64, "int f(int);\nint f(int, mode_t);", "int f(int)\nint f(int, unsigned int)", "declared again"},
+	{"its feature macros", linux32, "#define _FILE_OFFSET_BITS 64 /* See... */\noff_t f(__off_t);", "long long f(long)", ""},
 	{"glibc", linux32, "extern __off_t f (const char *__restrict __s, int __in)\n __THROW __nonnull ((1)) __wur;", "long f(void *__s, int __in)", ""},
 	{"the kernel", linux32, "asmlinkage long __init f(char __user *buf, u64 n);", "long f(void *buf, unsigned long long n)", ""},
 

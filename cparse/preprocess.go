@@ -13,7 +13,8 @@ type preprocessor struct {
 	sources
 	dialect      *dialect
 	options      *Options
-	preprocessed bool // every macro has been expanded, so none is defined and none can be missing
+	preprocessed bool // every macro has been expanded, so none is defined
+	exact        bool // and this part came from an include, so it is valid C and not pasted
 	symbols      map[string]*symbol
 	pointers     map[*ctype.Type]*ctype.Type
 	spare        []symbol // allocated together
@@ -28,6 +29,7 @@ type preprocessor struct {
 	made, madeByUse int // tokens made by macros
 	argumentDepth   int
 	inCondition     bool
+	scanned         int // tokens that the parser has looked at ahead
 	counter         int
 
 	pragmas
@@ -305,4 +307,5 @@ func (pp *preprocessor) mark(f *openFile, tokens []token) {
 		m.name = unquote(tokens[1].text)
 	}
 	src.markers = append(src.markers, m)
+	pp.exact = pp.preprocessed && m.name != src.markers[0].name
 }

@@ -16,7 +16,7 @@ func TestPreprocessorAgreesWithGCC(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := strings.ReplaceAll(compile(t, compiler(t, target), text, "-E", "-P"), `\U000000e9`, "é")
+	out := compile(t, compiler(t, target), text, "-E", "-P")
 	want, err := cparse.Preprocess(out, target, cparse.Options{Preprocessed: true})
 	if err != nil {
 		t.Fatal(err)

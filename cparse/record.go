@@ -30,7 +30,7 @@ func (p *parser) tag(a *attributes) (name token) {
 // precedesTag reports whether the current name is a macro in front of a tag or a body.
 func (p *parser) precedesTag() bool {
 	t, n := p.tok(), 1
-	if p.preprocessed || t.sym.tag != nil || !looksLikeMacro(t.text) && t.text != "alignas" {
+	if p.exact || t.sym.tag != nil || !looksLikeMacro(t.text) && t.text != "alignas" {
 		return false
 	}
 	if p.peek(1).kind == '(' {
@@ -51,7 +51,7 @@ func (p *parser) afterBody(a *attributes, typedef bool) {
 		switch {
 		case t.keyword() == kAttribute:
 			p.attribute(a)
-		case t.kind != tName || t.keyword() != notKeyword || t.first && !suggestsLayout(t.text) || p.preprocessed || !looksLikeMacro(t.text):
+		case t.kind != tName || t.keyword() != notKeyword || t.first && !suggestsLayout(t.text) || p.exact || !looksLikeMacro(t.text):
 			return
 		case typedef && !p.continuesDeclarator(1) && p.peek(1).kind != '(': // the typedef's own name
 			return

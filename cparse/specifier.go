@@ -121,7 +121,9 @@ func (p *parser) compoundSpecifier(s *specifiers) *ctype.Type {
 			return p.parenthesizedType()
 		}
 		p.expect('(', "'('")
+		at := p.tok().pos
 		t := p.expression().typ
+		p.limitDepth(t, at)
 		p.expect(')', "')'")
 		return t
 	}
@@ -136,6 +138,23 @@ func (p *parser) compoundSpecifier(s *specifiers) *ctype.Type {
 	}
 	s.basic[kSigned], s.basic[kUnsigned], s.words = 0, 0, 0
 	return ctype.Opaque(spelling, "_BitInt is not modelled")
+}
+
+// limitDepth keeps typeof from piling up a type that no typedef name shortens.
+func (p *parser) limitDepth(t *ctype.Type, at int32) {
+	for depth := 0; t != nil; depth++ {
+		if name, _ := t.Typedef(); name != "" {
+			return
+		}
+		if depth > maxNesting {
+			p.refuse(at, "this type has more parts than the limit of %d", maxNesting)
+		}
+		if f := t.Func(); f != nil {
+			t = f.Result
+		} else {
+			t = t.Elem()
+		}
+	}
 }
 
 // basicType returns the type that keywords make together, or nil.
@@ -181,7 +200,7 @@ func basicType(counts *[kComplex + 1]uint8) *ctype.Type {
 func (p *parser) namedSpecifier(s *specifiers, where context) bool {
 	t := p.tok()
 	if s.hasType() {
-		if t.text == "complex" && !p.preprocessed && s.basic[kFloat]+s.basic[kDouble] > 0 && p.peek(1).kind != ';' {
+		if t.text == "complex" && !p.exact && s.basic[kFloat]+s.basic[kDouble] > 0 && p.peek(1).kind != ';' {
 			return p.expandWord(declarationWord)
 		}
 		return p.decoration(&s.attributes, where)

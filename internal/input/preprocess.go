@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/callframe-abi/callframe/abi"
@@ -17,8 +19,10 @@ import (
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
-// compilerTimeout is far more than any real header needs.
-const compilerTimeout = 30 * time.Second
+const (
+	compilerPatience = 300 * time.Millisecond
+	compilerTimeout  = 30 * time.Second // far more than any real header needs
+)
 
 // parse preprocesses with a compiler where that is wanted and possible, and otherwise with the built-in preprocessor.
 func (s *Source) parse(ctx context.Context, target *abi.Target) (*cparse.Unit, error) {
@@ -29,16 +33,32 @@ func (s *Source) parse(ctx context.Context, target *abi.Target) (*cparse.Unit, e
 	if cc == nil {
 		return s.parseAlone(target)
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	alone := sync.OnceValues(func() (*cparse.Unit, error) { return s.parseAlone(target) })
+	// A compiler has no limits: a macro that doubles keeps it busy for ever. So if
+	// it is slow the built-in preprocessor runs too, and its refusal stops both.
+	watchdog := time.AfterFunc(compilerPatience, func() {
+		var refusal *cparse.Diagnostic
+		if s.options.CC == "" {
+			if _, err := alone(); errors.As(err, &refusal) {
+				stop(refusal)
+			}
+		}
+	})
 	text, name, ccErr := s.preprocess(ctx, cc)
+	watchdog.Stop()
 	var failed *toolchain.RunError
 	switch {
 	case ccErr == nil:
 		return cparse.Parse(text, target, cparse.Options{Name: name, Preprocessed: true})
-	case s.options.CC != "" || ctx.Err() != nil || !errors.As(ccErr, &failed):
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case s.options.CC != "" || !errors.As(ccErr, &failed):
 		return nil, ccErr
 	}
 	// The compiler that happens to be installed may have no SDK, or the file may be pasted text.
-	unit, err := s.parseAlone(target)
+	unit, err := alone()
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +107,17 @@ func (s *Source) compiler(target *abi.Target) (toolchain.Command, error) {
 	return cc, nil
 }
 
-// needsCompiler reports whether the source is a file that has not been preprocessed already, and that can be read twice.
+// needsCompiler reports whether the source is a file of C that has not been preprocessed already, and that a compiler can read.
 func (s *Source) needsCompiler() bool {
-	if info, err := os.Stat(s.Path); err != nil || !info.Mode().IsRegular() || len(s.Text) > cparse.MaxInput {
+	const byteOrderMark = 3
+	info, err := os.Stat(s.Path)
+	if err != nil || !info.Mode().IsRegular() || len(s.Text) > cparse.MaxInput {
+		return false
+	}
+	if lost := info.Size() - int64(len(s.Text)); lost != 0 && lost != byteOrderMark { // it is UTF-16
+		return false
+	}
+	if ext := filepath.Ext(s.Path); ext == ".md" || ext == ".txt" {
 		return false
 	}
 	for line := range strings.Lines(s.Text) {
@@ -129,7 +157,7 @@ func run(ctx context.Context, cc toolchain.Command, stdin string) (string, error
 	cmd := cc.Cmd(ctx)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), stdout, stderr
 	if err := cmd.Run(); err != nil && stdout.room > 0 {
-		return "", &toolchain.RunError{Command: cc, Stderr: stderr.text.String(), Err: err}
+		return "", &toolchain.RunError{Command: cc, Stderr: stderr.text.String(), Err: cmp.Or(ctx.Err(), err)}
 	}
 	return stdout.text.String(), nil
 }
