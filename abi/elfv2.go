@@ -16,7 +16,7 @@ func elfv2(*Target) Convention {
 		PreservedBytes: 16, Reserved: []Reg{ppcR + 2, ppcR + 13},
 		StackAlign: 16, RedZone: 288, ArgumentBase: 32,
 		Frame: BackChainFrame, Varargs: SpilledVarargs,
-		rules: rules{elfv2Result, elfv2Param, elfv2Finish},
+		rules: rules{result: elfv2Result, param: elfv2Param, finish: elfv2Finish},
 		uses: []use{
 			{ppcR, "carries the return address in prologues; reads as 0 when used as a base"},
 			{ppcR + 2, "TOC pointer, which the caller reloads after a call to another module"}, {ppcR + 11, "static chain"},

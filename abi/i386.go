@@ -18,7 +18,7 @@ func cdecl(t *Target) Convention {
 		Preserved:  []Reg{ebx, ebp, esi, edi},
 		StackAlign: 16, ArgumentBase: 4,
 		Frame: PushedFrame, Varargs: StackVarargs,
-		rules: rules{i386Result, i386Param, i386Finish}, uses: x86Uses,
+		rules: rules{result: i386Result, param: i386Param, finish: i386Finish}, uses: x86Uses,
 	}
 	if t.OS == Windows {
 		c.StackAlign = 4

@@ -69,7 +69,7 @@ func lispConvention(word int64, fp Reg, args []Reg) Convention {
 		IntArgs: args, IntResults: args[len(args)-1:], Preserved: []Reg{fp},
 		StackAlign: word, ArgumentBase: word, CalleeCleans: true,
 		Frame: LispFrame, Varargs: CountedVarargs,
-		rules: rules{lispResult, lispParam, lispFinish},
+		rules: rules{result: lispResult, param: lispParam, finish: lispFinish},
 	}
 }
 

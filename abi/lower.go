@@ -13,6 +13,9 @@ import (
 type rules struct {
 	result, param func(p *Plan, v *Value, t *ctype.Type) error
 	finish        func(p *Plan)
+	// quick, if there is one, is a short cut with the same outcome as param. It places
+	// the named parameters from first on for as long as it can, and returns where it stopped.
+	quick func(p *Plan, first int) int
 }
 
 // state is what some conventions count besides [Usage].
@@ -53,7 +56,12 @@ func (c *Convention) Lower(p *Plan, fn *ctype.Func, varargs ...*ctype.Type) erro
 	if err := p.lowerResult(fn.Result); err != nil {
 		return fmt.Errorf("the result: %w", err)
 	}
-	for i := range fn.Params {
+	for i := 0; i < len(fn.Params); i++ {
+		if c.rules.quick != nil {
+			if i = c.rules.quick(p, i); i == len(fn.Params) {
+				break
+			}
+		}
 		if err := p.lowerParam(&p.Params[i], fn.Params[i].Name, fn.Params[i].Type.Decay(), false); err != nil {
 			return fmt.Errorf("%s: %w", p.describe(i), err)
 		}
@@ -171,10 +179,16 @@ func (p *Plan) note(sentence string) {
 }
 
 // put adds a piece to v. All of one value's pieces must be put before the next value's.
-func (p *Plan) put(v *Value, piece Piece) {
-	p.pieces = append(p.pieces, piece)
+func (p *Plan) put(v *Value, piece Piece) { *p.add(v, 0, 0, NoReg) = piece }
+
+// add is put for the hot paths. Building a piece elsewhere and copying it in stalls the CPU.
+func (p *Plan) add(v *Value, offset, size int64, reg Reg) *Piece {
+	p.pieces = append(p.pieces, Piece{})
 	end := len(p.pieces)
 	v.Pieces = p.pieces[end-len(v.Pieces)-1 : end : end]
+	piece := &p.pieces[end-1]
+	piece.Offset, piece.Size, piece.Reg = offset, size, reg
+	return piece
 }
 
 // spread puts v's bytes from offset onward in regs, unit bytes to each, and returns how far it got.
@@ -197,7 +211,7 @@ func (p *Plan) push(v *Value, offset, size, align, unit int64) {
 		base = 0 // the call has not moved the stack pointer
 	}
 	at := base + alignUp(p.used.Stack-base, align)
-	p.put(v, Piece{Offset: offset, Size: size - offset, Stack: at})
+	p.add(v, offset, size-offset, NoReg).Stack = at
 	p.used.Stack = at + alignUp(size-offset, unit)
 	p.StackAlign = max(p.StackAlign, align)
 }

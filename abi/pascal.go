@@ -6,7 +6,7 @@ import "github.com/callframe-abi/callframe/ctype"
 func pascal(t *Target) Convention {
 	c := stdcall(t)
 	c.Name, c.Summary = "pascal", "Everything goes on the stack, pushed left to right; the callee pops."
-	c.countedPrefix, c.rules = "", rules{pascalResult, pascalParam, pascalFinish}
+	c.countedPrefix, c.rules = "", rules{result: pascalResult, param: pascalParam, finish: pascalFinish}
 	return c
 }
 

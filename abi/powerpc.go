@@ -16,7 +16,7 @@ func powerPCSysV(*Target) Convention {
 		Reserved:   []Reg{ppcR + 2, ppcR + 13},
 		StackAlign: 16, ArgumentBase: 8,
 		Frame: BackChainFrame, Varargs: SaveAreaVarargs,
-		rules: rules{powerPCResult, powerPCParam, powerPCFinish},
+		rules: rules{result: powerPCResult, param: powerPCParam, finish: powerPCFinish},
 		uses: []use{
 			{ppcR, "carries the return address in prologues; reads as 0 when used as a base"}, {ppcR + 2, "thread pointer"},
 			{ppcR + 11, "static chain"}, {ppcR + 13, "small data pointer"}, {ppcR + 30, "the GOT in position-independent code"},

@@ -10,7 +10,7 @@ var x86Uses = []use{
 	{r10, "static chain"}, {r11, "free for linkers' stubs"},
 }
 
-func sysv(*Target) Convention {
+func sysv(t *Target) Convention {
 	return Convention{
 		Name:    "sysv",
 		Summary: "Six integer and eight vector registers, counted apart; structs of up to 16 bytes are split between them.",
@@ -19,7 +19,7 @@ func sysv(*Target) Convention {
 		Preserved:  []Reg{rbx, rbp, r12, r13, r14, r15},
 		StackAlign: 16, RedZone: 128, ArgumentBase: 8,
 		Frame: PushedFrame, Varargs: SaveAreaVarargs,
-		rules: rules{sysvResult, sysvParam, sysvFinish}, uses: x86Uses,
+		rules: rules{result: sysvResult, param: sysvParam, finish: sysvFinish, quick: newSysVQuick(t.Model).place}, uses: x86Uses,
 	}
 }
 
@@ -56,7 +56,7 @@ func sysvParam(p *Plan, v *Value, t *ctype.Type) error {
 	case v.Size <= 8 && (kind == ctype.KindPointer || kind.IsInteger()):
 		if p.used.Ints < len(c.IntArgs) {
 			v.Rule = sysvInteger
-			p.put(v, Piece{Size: v.Size, Reg: c.IntArgs[p.used.Ints]})
+			p.add(v, 0, v.Size, c.IntArgs[p.used.Ints])
 			p.used.Ints++
 		} else {
 			v.Rule = sysvNoIntegers
@@ -67,22 +67,22 @@ func sysvParam(p *Plan, v *Value, t *ctype.Type) error {
 	case kind == ctype.KindDouble || kind == ctype.KindFloat:
 		if p.used.Floats < len(c.FloatArgs) {
 			v.Rule = sysvFloat
-			p.put(v, Piece{Size: v.Size, Reg: c.FloatArgs[p.used.Floats]})
+			p.add(v, 0, v.Size, c.FloatArgs[p.used.Floats])
 			p.used.Floats++
 		} else {
 			v.Rule = sysvNoFloats
 			p.push(v, 0, v.Size, 8, 8)
 		}
 	default:
-		sysvClassified(p, v, t)
+		facts := factsOf(c.Target, t)
+		sysvClassified(p, v, t, &facts)
 	}
 	return nil
 }
 
-func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
+func sysvClassified(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 	c := p.Convention
-	classes := classify(c.Target, t)
-	ints, floats := classes.count(integer), classes.count(sse)
+	classes, ints, floats := &facts.classes, facts.ints, facts.floats
 	switch {
 	case classes[0].isX87():
 		v.Rule = sysvX87
@@ -106,13 +106,13 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type) {
 		p.used.Floats += floats
 		return
 	}
-	switch align := max(8, p.model().OwnAlign(t)); {
+	switch {
 	case v.Size == 0 && p.clang():
-		p.wasteSlot(v, align, 8)
-	case v.Size == 0 || !p.clang() && shapeOf(p.model(), t).empty:
+		p.wasteSlot(v, facts.stackAlign, 8)
+	case v.Size == 0 || facts.empty && !p.clang():
 		v.omit()
 	default:
-		p.push(v, 0, v.Size, align, 8)
+		p.push(v, 0, v.Size, facts.stackAlign, 8)
 	}
 }
 
@@ -131,22 +131,22 @@ func sysvRule(t *ctype.Type, ints, floats int) Rule {
 }
 
 // putEightbytes gives each eightbyte the next register of its class.
-func (p *Plan) putEightbytes(v *Value, classes eightbytes, ints, floats []Reg) {
+func (p *Plan) putEightbytes(v *Value, classes *eightbytes, ints, floats []Reg) {
 	for i := 0; int64(8*i) < v.Size; i++ {
-		piece := Piece{Offset: int64(8 * i), Size: 8}
+		var reg Reg
+		offset, size := int64(8*i), int64(8)
 		switch classes[i] {
 		case integer:
-			piece.Reg, ints = ints[0], ints[1:]
+			reg, ints = ints[0], ints[1:]
 		case sse:
 			for ; i+1 < len(classes) && classes[i+1] == sseUp; i++ {
-				piece.Size += 8
+				size += 8
 			}
-			piece.Reg, floats = p.widened(floats[0], piece.Size), floats[1:]
+			reg, floats = p.widened(floats[0], size), floats[1:]
 		default:
 			continue
 		}
-		piece.Size = min(piece.Size, v.Size-piece.Offset)
-		p.put(v, piece)
+		p.add(v, offset, min(size, v.Size-offset), reg)
 	}
 }
 
@@ -167,16 +167,20 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 	c := p.Convention
 	if v.Size <= 8 && (t.Kind() == ctype.KindPointer || t.Kind().IsInteger()) {
 		v.Rule = sysvIntegerResult
-		p.put(v, Piece{Size: v.Size, Reg: rax})
+		p.add(v, 0, v.Size, rax)
 		return nil
 	}
-	classes := classify(c.Target, t)
-	if p.clang() && t.Kind() == ctype.KindVector && v.Size == 8 && classes[0] == memory {
-		classes[0] = sse // a vector of one double goes in on the stack, but comes out as a double
+	// Clang takes a vector of one double on the stack, but returns it as a double.
+	soleDouble := t.Kind() == ctype.KindVector && v.Size == 8 && p.clang() && factsOf(c.Target, t).classes[0] == memory
+	if t.Kind() == ctype.KindDouble || t.Kind() == ctype.KindFloat || soleDouble {
+		v.Rule = sysvFloatResult
+		p.add(v, 0, v.Size, xmm)
+		return nil
 	}
-	ints, floats := classes.count(integer), classes.count(sse)
+	facts := factsOf(c.Target, t)
+	classes, ints, floats := &facts.classes, facts.ints, facts.floats
 	switch {
-	case classes[0] == memory && (p.clang() || !shapeOf(p.model(), t).empty):
+	case classes[0] == memory && (p.clang() || !facts.empty):
 		p.hiddenPointer(v, sysvMemoryResult, rax)
 		return nil
 	case classes[0].isX87() && p.clang() && c.Target.OS == Windows:

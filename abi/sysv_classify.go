@@ -80,23 +80,43 @@ type classifier struct {
 
 // classified remembers a record's classes, so that nesting costs no more than its text.
 type classified struct {
-	alone     eightbytes
-	aloneOnce sync.Once
-	at        sync.Map // by offset
+	at sync.Map // by offset
 }
 
 func memoOf(m *ctype.Model, layout *ctype.Layout) *classified {
 	return *ctype.Derive(m, layout, func(*ctype.Model, *ctype.Layout) *classified { return new(classified) })
 }
 
-func classify(target *Target, t *ctype.Type) eightbytes {
+// sysvFacts are all that placing a value needs to know of its type, besides its size.
+type sysvFacts struct {
+	classes      eightbytes
+	ints, floats int // the registers that it needs
+	empty        bool
+	stackAlign   int64
+}
+
+func newSysVFacts(target *Target, t *ctype.Type) sysvFacts {
 	c := classifier{target.Model, target.OS == Darwin}
-	if !t.Kind().IsRecord() {
-		return c.classify(t, 0)
+	f := sysvFacts{empty: shapeOf(c.Model, t).empty, stackAlign: max(8, c.OwnAlign(t))}
+	if t.Kind().IsRecord() {
+		f.classes = c.record(t, 0)
+	} else {
+		f.classes = c.classify(t, 0)
 	}
-	memo := memoOf(c.Model, layoutOf(c.Model, t))
-	memo.aloneOnce.Do(func() { memo.alone = c.record(t, 0) })
-	return memo.alone
+	f.ints, f.floats = f.classes.count(integer), f.classes.count(sse)
+	return f
+}
+
+// recordFacts works out a struct's or union's facts only once.
+func recordFacts(target *Target, t *ctype.Type, layout *ctype.Layout) *sysvFacts {
+	return ctype.Derive(target.Model, layout, func(*ctype.Model, *ctype.Layout) sysvFacts { return newSysVFacts(target, t) })
+}
+
+func factsOf(target *Target, t *ctype.Type) sysvFacts {
+	if t.Kind().IsRecord() {
+		return *recordFacts(target, t, layoutOf(target.Model, t))
+	}
+	return newSysVFacts(target, t)
 }
 
 func (c classifier) classify(t *ctype.Type, offset int64) eightbytes {
