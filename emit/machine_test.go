@@ -1,0 +1,169 @@
+package emit_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/cparse"
+	"github.com/callframe-abi/callframe/emit"
+	"github.com/callframe-abi/callframe/frame"
+	"github.com/callframe-abi/callframe/internal/epiphany"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+var (
+	countCases = flag.Int("count-cases", 12, "random signatures for each pair of conventions")
+	seed       = flag.Uint64("seed", 1, "seed of the random signatures")
+	keep       = flag.String("keep", "", "build in this `directory` and leave the files there")
+)
+
+// runnable are the targets whose code can be linked and run here.
+var runnable = []string{"x86_64-linux-gnu", "i686-linux-gnu", "aarch64-linux-gnu", "powerpc-linux-gnu", "epiphany-elf"}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func lookup(name string) *abi.Target { return must(abi.Lookup(name)) }
+
+func eachTarget(t *testing.T, names []string, test func(*testing.T, *abi.Target)) {
+	t.Helper()
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, lookup(name))
+		})
+	}
+}
+
+// lower returns the plan of the last function that the text declares.
+func lower(c *abi.Convention, text string, varargs ...string) *abi.Plan {
+	unit := must(cparse.Parse(text, c.Target, cparse.Options{}))
+	plan := new(abi.Plan)
+	if err := c.Lower(plan, unit.Functions[len(unit.Functions)-1].Type, must(unit.ParseTypes(strings.Join(varargs, ",")))...); err != nil {
+		panic(err)
+	}
+	return plan
+}
+
+func layout(p *abi.Plan, needs frame.Needs) *frame.Frame { return must(frame.Layout(p, needs)) }
+
+func reg(t *abi.Target, name string) abi.Reg {
+	r, ok := t.Arch.Reg(name)
+	if !ok {
+		panic(name)
+	}
+	return r
+}
+
+func text(t *testing.T, u *emit.Unit) string {
+	t.Helper()
+	text, err := u.Text()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+// A machine builds and runs programs for one target.
+type machine struct {
+	t      *testing.T
+	target *abi.Target
+	tools  toolchain.Toolchain
+	dir    string
+}
+
+func newMachine(t *testing.T, target *abi.Target) *machine {
+	m := &machine{t, target, toolchain.For(target.Name), t.TempDir()}
+	if *keep != "" {
+		m.dir = *keep
+	}
+	return m
+}
+
+func (m *machine) write(name, text string) string {
+	path := filepath.Join(m.dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		m.t.Fatal(err)
+	}
+	return path
+}
+
+// gcc returns the compiler with the options that the model assumes.
+func (m *machine) gcc() toolchain.Command {
+	cc := tooltest.Need(m.t, m.tools.GCC).With("-w", "-Wno-psabi", "-fno-pic", "-fno-stack-protector", "-fno-strict-aliasing")
+	switch m.target.Arch {
+	case abi.I386:
+		return cc.With("-msse2")
+	case abi.PowerPC:
+		return cc.With("-maltivec", "-mabi=altivec")
+	case abi.Epiphany:
+		return cc.With("-ffreestanding")
+	}
+	return cc
+}
+
+// assemble turns a unit into an object file with the real assembler, which must have nothing to say.
+func (m *machine) assemble(source string, syntax emit.Syntax) string {
+	m.t.Helper()
+	object := filepath.Join(m.dir, "emitted.o")
+	if syntax == emit.NASM {
+		tooltest.Output(m.t, tooltest.Need(m.t, m.tools.NASM), "-Werror", m.write("emitted.asm", source), "-o", object)
+		return object
+	}
+	cc := tooltest.Need(m.t, m.tools.CC)
+	if m.target.Arch == abi.PowerPC {
+		cc = cc.With("-maltivec")
+	}
+	tooltest.Output(m.t, cc, "-Wa,--fatal-warnings", "-c", m.write("emitted.s", source), "-o", object)
+	return object
+}
+
+func (m *machine) link(inputs ...string) string {
+	m.t.Helper()
+	program := filepath.Join(m.dir, "program")
+	args := append([]string{"-O1", "-o", program}, inputs...)
+	if m.target.Arch == abi.Epiphany {
+		args = append(append(args, m.write("runtime.s", epiphany.Runtime)), epiphany.LinkFlags()...)
+	} else {
+		args = append(args, "-no-pie", "-Wl,-z,noexecstack")
+	}
+	tooltest.Output(m.t, m.gcc(), args...)
+	return program
+}
+
+func (m *machine) run(program string) string {
+	m.t.Helper()
+	if m.target.Arch != abi.Epiphany {
+		output, err := tooltest.Runner(m.t, m.target.Name, program).Output(m.t.Context())
+		if err != nil {
+			return fmt.Sprintf("%s%v", output, err)
+		}
+		return string(output)
+	}
+	var output bytes.Buffer
+	cpu := epiphany.New(must(epiphany.Load(must(os.ReadFile(program)))))
+	cpu.Stdout = &output
+	if status, err := cpu.Finish(m.t.Context()); err != nil || status != 0 {
+		fmt.Fprintf(&output, "status %d: %v", status, err)
+	}
+	return output.String()
+}
+
+// expect links emitted assembly with a C program, and compares what that prints.
+func (m *machine) expect(assembly, program, want string) {
+	m.t.Helper()
+	if got := m.run(m.link(m.write("main.c", program), m.assemble(assembly, emit.GAS))); got != want {
+		m.t.Errorf("the program printed\n%s\nwant\n%s", got, want)
+	}
+}
