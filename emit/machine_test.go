@@ -142,10 +142,21 @@ func (m *machine) link(inputs ...string) string {
 	return program
 }
 
+// runner returns the command that runs a program, with more options for qemu if that runs it.
+func (m *machine) runner(program string, options ...string) toolchain.Command {
+	if m.target.Arch == abi.PowerPC {
+		options = append(options, "-cpu", "7450") // it has AltiVec
+	}
+	if len(options) == 0 {
+		return tooltest.Runner(m.t, m.target.Name, program)
+	}
+	return tooltest.Need(m.t, m.tools.QEMU).With(options...).With(program)
+}
+
 func (m *machine) run(program string) string {
 	m.t.Helper()
 	if m.target.Arch != abi.Epiphany {
-		output, err := tooltest.Runner(m.t, m.target.Name, program).Output(m.t.Context())
+		output, err := m.runner(program).Output(m.t.Context())
 		if err != nil {
 			return fmt.Sprintf("%s%v", output, err)
 		}

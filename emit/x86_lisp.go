@@ -207,7 +207,7 @@ func (x *x86) callLisp(to target) {
 		padding -= lisp.FunctionTag
 	}
 	padding &= 7
-	x.Raw(x.u.choose(fmt.Sprintf(".skip (%d - (. - %s)) & 7, 0x90", padding, x.localLabel("entry")),
+	x.Raw(x.u.choose(fmt.Sprintf(".fill (%d - (. - %s)) & 7, 1, 0x90", padding, x.localLabel("entry")),
 		fmt.Sprintf("times (%d - ($ - %s)) & 7 nop", padding, x.u.spell(x.symbol))),
 		fmt.Sprintf("the return address is %d modulo 8", lisp.ReturnTag))
 	x.call(to)
