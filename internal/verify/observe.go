@@ -249,11 +249,18 @@ func (e *experiment) startReturn() *block {
 }
 
 func (e *experiment) readReturn(in, out *block) {
-	// The caller's pointer leads to junk, which it takes for the result.
-	seen := &e.seen.Values[len(e.slots)-1]
-	seen.Read = newScene(in, callerSP, e.call.pointers).follow(e.result(), out)
-	if len(seen.Written.Via) > 0 && seen.Read.covers(seen.Written, nil) {
-		seen.Read.Via = seen.Written.Via // the rest are the caller's spare copies of the pointer
+	seen, result := &e.seen.Values[len(e.slots)-1], e.result()
+	seen.Read = newScene(in, callerSP, e.call.pointers).follow(result, out)
+	// The stub writes no result: the caller takes what its pointer leads to. That is junk,
+	// or what it left there itself, as when it makes room by pushing a register.
+	for _, p := range e.call.pointers {
+		holder := out
+		if p.target == result.cell {
+			holder = in
+		}
+		if slices.Contains(seen.Written.Via, p.place) && holder.pointsAt(p, out.tags(result), result.mask) {
+			seen.Read = trail{Via: []place{p.place}}
+		}
 	}
 	if out.number(0, stackCell, 4) != callerSP {
 		e.seen.Crash = "the caller returned with SP astray"

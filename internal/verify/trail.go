@@ -126,15 +126,10 @@ func (b *block) pointers(sp int) []pointer {
 // follow finds the value that lies in v's cell of the block holder.
 func (s *scene) follow(v *slot, holder *block) trail {
 	var t trail
-	tags := make([]tag, len(v.mask))
-	previous := -1
+	tags, previous := holder.tags(v), -1
 	for i, mask := range v.mask {
-		if mask == 0 {
-			continue
-		}
-		tags[i] = holder.tag(v.cell + i)
 		if tags[i].matches(constant(byte(tags[i][0])), mask) {
-			continue // never copied from junk
+			continue // padding, or never copied from junk
 		}
 		for _, in := range s.stretches {
 			for k, candidate := range s.tags[in.start:in.end] {
@@ -153,12 +148,20 @@ func (s *scene) follow(v *slot, holder *block) trail {
 	return t
 }
 
-func (s *scene) pointsAt(p pointer, tags []tag, masks []byte) bool {
-	if !s.holds(p.target, len(tags)) {
+func (b *block) tags(v *slot) []tag {
+	tags := make([]tag, len(v.mask))
+	for i := range tags {
+		tags[i] = b.tag(v.cell + i)
+	}
+	return tags
+}
+
+func (b *block) pointsAt(p pointer, tags []tag, masks []byte) bool {
+	if !b.holds(p.target, len(tags)) {
 		return false
 	}
 	for i, mask := range masks {
-		if mask != 0 && !s.tag(p.target+i).matches(tags[i], mask) {
+		if mask != 0 && !b.tag(p.target+i).matches(tags[i], mask) {
 			return false
 		}
 	}
