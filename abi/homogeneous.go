@@ -49,6 +49,9 @@ func homogeneousRecord(m *ctype.Model, layout *ctype.Layout) homogeneous {
 			continue
 		}
 		h := homogeneousOf(m, member.Type)
+		if m.Clang && whole.count > 0 {
+			h.base.pair = whole.base.pair // Clang tells PowerPC's two 16-byte floating types apart only by size
+		}
 		switch {
 		case h.count < 0 || whole.count > 0 && h.count > 0 && h.base != whole.base:
 			return mixed

@@ -40,6 +40,10 @@ type flattened struct {
 	// count is -1 if there are more, or one that cannot take a register to itself.
 	count  int
 	fields [2]flatField
+	// afterZero is how many of them had been seen by the end of the last member that
+	// follows a zero-width bit-field. Clang allows one such scalar, but not two.
+	afterZero int
+	hasZero   bool
 }
 
 type flatField struct {
@@ -54,6 +58,9 @@ func (f *flattened) add(inner flattened, offset int64) {
 		*f = notFlat
 		return
 	}
+	if inner.hasZero {
+		f.hasZero, f.afterZero = true, f.count+inner.afterZero
+	}
 	for _, field := range inner.fields[:inner.count] {
 		field.offset += offset
 		f.fields[f.count] = field
@@ -65,7 +72,7 @@ func oneField(size int64, float bool) flattened {
 	if size > 8 {
 		return notFlat
 	}
-	return flattened{1, [2]flatField{{size: size, float: float}}}
+	return flattened{count: 1, fields: [2]flatField{{size: size, float: float}}}
 }
 
 func flatten(m *ctype.Model, t *ctype.Type) (f flattened) {
@@ -95,6 +102,7 @@ func repeated(m *ctype.Model, elem *ctype.Type, n int64) (f flattened) {
 }
 
 func flattenStruct(m *ctype.Model, layout *ctype.Layout) (f flattened) {
+	zero := false
 	for i := range layout.Members {
 		switch member := &layout.Members[i]; {
 		case !member.BitField:
@@ -103,6 +111,15 @@ func flattenStruct(m *ctype.Model, layout *ctype.Layout) (f flattened) {
 			f.add(oneField(min(8, m.Size(member.Type)), false), member.Offset)
 		case member.Bits > 0:
 			f.add(oneField(member.Size, false), member.Offset)
+		default:
+			zero = m.Clang
+			continue
+		}
+		if zero {
+			f.hasZero, f.afterZero = true, f.count
+		}
+		if f.afterZero == 2 {
+			return notFlat
 		}
 	}
 	return f

@@ -120,7 +120,7 @@ func powerPCInFloats(p *Plan, v *Value, regs []Reg) {
 
 func powerPCVector(p *Plan, v *Value) {
 	switch {
-	case v.Variadic || p.Func.Variadic && p.clang():
+	case v.Variadic:
 		v.Rule = ppcUnnamedVector
 	case p.state.vectors == ppcVectorArgs:
 		v.Rule = ppcStack

@@ -8,6 +8,7 @@ func TestPowerPC(t *testing.T) {
 		{"r10 stays unused", "void f(" + sevenInts + "long long, int);", "r3, r4, r5, r6, r7, r8, r9, stack+8, stack+16"},
 		{"a char ends its word", "void f(" + sevenInts + "int, char);", "r3, r4, r5, r6, r7, r8, r9, r10, stack+11"},
 		{"every struct goes by pointer", "struct s { char a; }; struct s f(struct s);", "*r4 -> *r3"},
+		{"only an unnamed vector is on the stack", "typedef int v __attribute__((vector_size(16))); void f(v, ...); // v", "v2, stack+16"},
 		{"a long double takes two registers", "long double f(float, long double);", "f1, f2 f3 -> f1 f2"},
 	}
 	checkPlacements(t, "powerpc-linux-gnu gcc", append(both,
@@ -26,7 +27,10 @@ func TestELFv2(t *testing.T) {
 		{"a zero width spoils two floats", "struct s { float a; int : 0; float b; }; void f(struct s);", "r3"},
 	}
 	checkPlacements(t, "powerpc64le-linux-gnu gcc", append(both, placement{"a struct typedef's alignment counts", aligned, "r3, r5"}))
-	checkPlacements(t, "powerpc64le-linux-gnu clang", append(both, placement{"a struct typedef's alignment is ignored", aligned, "r3, r4"}))
+	checkPlacements(t, "powerpc64le-linux-gnu clang", append(both,
+		placement{"a struct typedef's alignment is ignored", aligned, "r3, r4"},
+		placement{"16-byte floats are all alike", "struct s { long double a; __float128 b; }; struct s f(void);", "-> f1 f2 f3 f4"},
+	))
 }
 
 func TestELFv2EmptyStructCanNeedTheSaveArea(t *testing.T) {

@@ -11,6 +11,10 @@ func onWindowsArm64(p *abi.Plan) bool {
 	return on(p, abi.AArch64) && p.Convention.Target.OS == abi.Windows
 }
 
+func onAppleArm64(p *abi.Plan) bool {
+	return on(p, abi.AArch64) && p.Convention.Target.OS == abi.Darwin
+}
+
 // holds reports whether t is, or has at any depth, a type of this kind.
 func holds(t *ctype.Type, kind ctype.Kind) bool {
 	if t.Kind() == ctype.KindArray {
@@ -57,6 +61,15 @@ var riscFaults = []fault{
 	}},
 	{abi.Clang, "va_arg aligns a struct's pointer on the stack as if it were the struct", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.PowerPC) && v.Variadic && v.Pass == abi.Indirect && v.Align > 4 && v.Pieces[0].Reg == abi.NoReg
+	}},
+	{abi.Clang, "va_arg looks for a vector in the integer registers, and callers put it on the stack", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.PowerPC) && v.Variadic && v.Type.Kind() == ctype.KindVector
+	}},
+	{abi.Clang, "va_arg reads a _Float16 as a double, to which callers do not promote it", func(p *abi.Plan, v *abi.Value) bool {
+		return onAppleArm64(p) && v.Variadic && v.Type.Kind() == ctype.KindFloat16
+	}},
+	{abi.Clang, "callers align a struct of floats or vectors as its members' type, and va_arg as the struct", func(p *abi.Plan, v *abi.Value) bool {
+		return onAppleArm64(p) && v.Variadic && v.Pass == abi.Direct && v.Type.Kind().IsRecord() && (v.Align >= 16 || holds(v.Type, ctype.KindVector))
 	}},
 	{abi.Clang, "va_arg does not follow the pointer to a vector wider than 16 bytes", func(p *abi.Plan, v *abi.Value) bool {
 		return (on(p, abi.PowerPC64) || onWindowsArm64(p)) && v.Variadic && v.Type.Kind() == ctype.KindVector && v.Size > 16
