@@ -2,6 +2,7 @@ package epiphany
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -200,7 +201,7 @@ func (c *CPU) transfer(number int32, descriptor uint32, buf []byte) (result, err
 	default:
 		return failed, eBadF
 	}
-	if n == 0 && err != nil && err != io.EOF {
+	if n == 0 && err != nil && !errors.Is(err, io.EOF) {
 		return failed, eIO
 	}
 	return uint32(n), 0

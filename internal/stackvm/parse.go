@@ -65,6 +65,9 @@ func Parse(path string, source []byte, word int) (*Program, error) {
 	if word == 16 && len(p.code) >= 1<<16 {
 		p.fail(p.code[1<<16-1].line, "a 16-bit return address reaches only 65535 instructions")
 	}
+	if len(p.code)+len(p.errs) == 0 {
+		return nil, fmt.Errorf("%s has no instructions", path)
+	}
 	p.resolve()
 	p.code = append(p.code, instruction{op: opEnd, line: line})
 	if len(p.errs) == 0 {

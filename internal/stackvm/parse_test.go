@@ -30,6 +30,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 func TestParseErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nPUSH_VALEU 1":             `t:2: unknown mnemonic "PUSH_VALEU"; did you mean PUSH_VALUE?`,
+		"# nothing":                  "t has no instructions",
 		"ret":                        "did you mean RETURN?",
 		"push.argument 0":            "did you mean PUSH_ARG?",
 		"GOTO Start\nstart:":         `t:1: unknown label "Start"; did you mean start?`,
