@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/stackvm"
+	"github.com/callframe-abi/callframe/internal/stackvm/launch"
 )
 
 func newRunCommand() *cobra.Command {
@@ -28,18 +30,22 @@ FILE may be - for standard input.`,
 		Args: oneArgument("a .stack file"),
 	}
 	var limits stackvm.Limits
+	targets := addTargetFlags(cmd).withConv(cmd)
+	cmd.Flag("target").Usage = "compile for `TARGET` (default: interpret)"
+	cmd.Flag("conv").Usage = "compile under convention `NAME`"
 	out := addOutputFlags(cmd, "text", "json")
 	word := cmd.Flags().Int("word", stackvm.DefaultWord, "`BITS` in a word: 16, 32 or 64")
 	cmd.Flags().Int64Var(&limits.MaxSteps, "max-steps", stackvm.DefaultMaxSteps, "stop after `N` steps; 0 for never")
 	cmd.Flags().IntVar(&limits.Stack, "stack", stackvm.DefaultStack, "`WORDS` in the interpreter's stack")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		compiled := targets.target != "" || targets.conv != ""
 		switch {
 		case limits.MaxSteps < 0:
 			return usagef("--max-steps cannot be negative")
 		case limits.Stack < 1 || limits.Stack > stackvm.MaxStack:
 			return usagef("--stack must be from 1 to %d", stackvm.MaxStack)
-		case limits.MaxSteps == 0:
-			limits.MaxSteps = math.MaxInt64
+		case compiled && cmd.Flags().Changed("stack"):
+			return usagef("--stack is for the interpreter, so it cannot go with -t or --conv")
 		}
 		program, err := readStackProgram(cmd, args[0], *word)
 		if err != nil {
@@ -47,7 +53,18 @@ FILE may be - for standard input.`,
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return writeRun(cmd, out, func(w io.Writer) error { return program.Run(ctx, w, limits) })
+		if !compiled {
+			limits.MaxSteps = cmp.Or(limits.MaxSteps, math.MaxInt64)
+			return writeRun(cmd, out, func(w io.Writer) error { return program.Run(ctx, w, limits) })
+		}
+		conv, err := targets.convention()
+		if err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("max-steps") {
+			limits.MaxSteps = 0
+		}
+		return writeRun(cmd, out, func(w io.Writer) error { return launch.Run(ctx, program, conv, w, limits.MaxSteps) })
 	}
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/choose"
 	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/stackvm/launch"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 	"github.com/callframe-abi/callframe/internal/verify"
 )
@@ -30,7 +31,7 @@ func verbsByTarget() []verbCheck {
 
 		{"emit", framesWorkOn},
 
-		// {"run", runWorksOn},
+		{"run", launch.Check},
 
 		{"trace", programsRunOn},
 

@@ -10,6 +10,7 @@ import (
 
 func init() {
 	register("run/interpreter", benchRunInterpreter)
+	register("run/compiled", benchRunCompiled)
 	register("run/simulator", benchRunSimulator)
 }
 
@@ -36,6 +37,12 @@ func benchRunInterpreter(b *bench) {
 	script := b.write("fib.py", "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\nprint(fib(32))\n")
 	ours, peer := compare(5, b.process(b.callframe("run", runFibonacci(b))), b.process(python.With("-S", script)))
 	ratio(b, "CPU time", ours.CPU, "CPython 3.11", peer.CPU, atMost(1))
+}
+
+func benchRunCompiled(b *bench) {
+	assembly := b.write("fib.s", b.output(b.callframe("emit", "program", runFibonacci(b), "-t", "x86_64-linux-gnu")))
+	ours, peer := compare(21, b.process(runBuild(b, "compiled", assembly)), runNativeFibonacci(b))
+	ratio(b, "CPU time", ours.CPU, "gcc -O0", peer.CPU, atMost(1.5))
 }
 
 // The simulator runs what epiphany-elf-gcc -O0 made of the same C file.

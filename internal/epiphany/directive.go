@@ -114,7 +114,7 @@ func (a *assembler) pad(boundary uint32) {
 	const nop = 0x01a2
 	s := &a.sections[a.current]
 	for start := len(s.data); uint32(len(s.data))%boundary != 0; {
-		if a.current == textSection && len(s.data) == start&^3+2 {
+		if a.current == textSection && len(s.data)%4 == 2 && len(s.data)-start < 2 {
 			a.put(nop, 2)
 		} else {
 			a.put(0, 1)

@@ -24,6 +24,15 @@ _abort:
 	bkpt
 	.size _abort, .-_abort
 
+	.weak _abs
+	.type _abs, @function
+_abs:
+	mov r1,#0
+	sub r1,r1,r0
+	movgt r0,r1
+	rts
+	.size _abs, .-_abs
+
 	.weak _write
 	.type _write, @function
 _write:

@@ -3,7 +3,7 @@ package epiphany
 import _ "embed"
 
 // Runtime is assembly that stands in for the C library, which the toolchain
-// lacks: _start, which calls main, and weak definitions of exit, abort, write,
+// lacks: _start, which calls main, and weak definitions of exit, abort, abs, write,
 // putchar, puts, memcpy, memmove, memset, memcmp and strlen.
 //
 //go:embed runtime.asm

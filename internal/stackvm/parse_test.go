@@ -1,6 +1,7 @@
 package stackvm
 
 import (
+	"errors"
 	"strings"
 	"testing"
 )
@@ -70,7 +71,7 @@ func FuzzProgram(f *testing.F) {
 	})
 }
 
-// exercise checks that a trace plays, and agrees with a plain run.
+// exercise checks that a trace plays, and agrees with a plain run, and that compiling succeeds or names a line.
 func exercise(t *testing.T, p *Program) {
 	limits := Limits{MaxSteps: 300, Stack: 500}
 	var want, got strings.Builder
@@ -86,4 +87,11 @@ func exercise(t *testing.T, p *Program) {
 		t.Fatalf("the trace printed %q and ended %+v; the run printed %q and ended %v", &got, trace.End, &want, runErr)
 	}
 	reread(t, trace)
+	targets := Targets()
+	conventions := targets[len(p.text)%len(targets)].Conventions()
+	var refusal *Error
+	_, err = p.Compile(CompileOptions{Convention: conventions[len(p.code)%len(conventions)]})
+	if err != nil && p.word == DefaultWord && !errors.As(err, &refusal) {
+		t.Fatalf("an error with no line: %v", err)
+	}
 }

@@ -146,9 +146,9 @@ func (p *Program) errorAt(line int, format string, args ...any) *Error {
 // A Fault is an error in a running program.
 type Fault struct {
 	Path      string  `json:"file"`
-	Line      int     `json:"line"`
+	Line      int     `json:"line,omitempty"` // 0 if a compiled program could not say
 	Message   string  `json:"message"`
-	Backtrace []Frame `json:"backtrace"`                // innermost first
+	Backtrace []Frame `json:"backtrace,omitempty"`      // innermost first
 	Omitted   int     `json:"omitted_frames,omitempty"` // how many frames are left out of its middle
 	atLimit   bool    // the program did nothing wrong but take too many steps
 }
@@ -165,7 +165,7 @@ const topLevel = "top level"
 
 func (f *Fault) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s:%d: %s", f.Path, f.Line, f.Message)
+	fmt.Fprintf(&text, "%s%s: %s", f.Path, pick(f.Line > 0, fmt.Sprint(":", f.Line), ""), f.Message)
 	for i, frame := range f.Backtrace {
 		if f.Omitted > 0 && i == len(f.Backtrace)/2 {
 			fmt.Fprintf(&text, "\n  ... %d more", f.Omitted)

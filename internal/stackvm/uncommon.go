@@ -59,7 +59,7 @@ func (m *machine[W]) diagnose(in *instruction) string {
 	case in.op == opFunction && m.running.floor != entering:
 		return fallingInto(in, inFunction)
 	case in.op == opInitStack && inFunction:
-		return "INIT_STACK inside a function would discard the function's own frame"
+		return initInFunction
 	case in.op == opInitStack:
 		return ""
 	case len(m.memory) == 0:
@@ -80,7 +80,10 @@ func (m *machine[W]) diagnose(in *instruction) string {
 
 // The interpreter and the compiler describe a mistake in the same words.
 
-const divisionByZero = "division by zero"
+const (
+	divisionByZero = "division by zero"
+	initInFunction = "INIT_STACK inside a function would discard the frame"
+)
 
 func (in *instruction) needsFrame() bool {
 	return opPushArg <= in.op && in.op <= opPushArgc || in.op == opReturn || in.op == opTailCall

@@ -228,6 +228,8 @@ _start:
 	mov r0,#1<<4
 	ADD R0, R1, R2 // a comment
 	.balign 16
+	rts
+	.balign 8
 exported:
 feeble:	nop
 back:	.space 254

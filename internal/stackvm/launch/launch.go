@@ -1,0 +1,122 @@
+// Package launch compiles a stack program and runs it: natively, under qemu or
+// in the Epiphany simulator.
+package launch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/epiphany"
+	"github.com/callframe-abi/callframe/internal/stackvm"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
+
+// stackSize is the size of a compiled program's stack, on every machine.
+const stackSize = epiphany.MaxStack
+
+// Run compiles the program under a convention and runs it. The error is a
+// [*stackvm.Fault] if it went wrong as it ran. Only the simulator can count
+// steps, so for other machines maxSteps must be 0, which is no limit.
+func Run(ctx context.Context, p *stackvm.Program, conv *abi.Convention, out io.Writer, maxSteps int64) error {
+	compiled, err := p.Compile(stackvm.CompileOptions{Convention: conv, Standalone: true})
+	switch {
+	case err != nil:
+		return err
+	case conv.Target.Arch == abi.Epiphany:
+		return simulate(ctx, compiled, out, uint64(cmp.Or(maxSteps, math.MaxInt64)))
+	case maxSteps != 0:
+		return fmt.Errorf("steps cannot be counted on %s, only in the interpreter and the Epiphany simulator", conv.Target)
+	}
+	if err := Check(conv.Target); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "callframe-run-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	command, err := build(ctx, compiled, toolchain.For(conv.Target.Name), dir)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	var stderr bytes.Buffer
+	cmd := command.Cmd(ctx)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, out, &stderr
+	setLimits()
+	var exit *exec.ExitError
+	if err := cmd.Run(); ctx.Err() != nil || !errors.As(err, &exit) {
+		return cmp.Or(ctx.Err(), err)
+	}
+	ending := strings.TrimSuffix(exit.String(), " (core dumped)")
+	if strings.Contains(ending, "segmentation fault") {
+		return compiled.Fault("", fmt.Sprintf("segmentation fault, most likely a stack overflow: the stack holds %d MiB", stackSize>>20))
+	}
+	return compiled.Fault(stderr.String(), strings.TrimSpace("the program ended with "+ending+"\n"+stderr.String()))
+}
+
+// Check returns why programs cannot be compiled and run for a target here, or nil.
+func Check(t *abi.Target) error {
+	if err := stackvm.CheckTarget(t); err != nil || t.Arch == abi.Epiphany {
+		return err
+	}
+	tools := toolchain.For(t.Name)
+	if !tools.Native() {
+		if _, err := tools.QEMU(); err != nil {
+			return err
+		}
+	}
+	_, err := tools.CC()
+	return err
+}
+
+// build returns the command that runs the program.
+func build(ctx context.Context, compiled *stackvm.Compiled, tools toolchain.Toolchain, dir string) (toolchain.Command, error) {
+	cc, err := tools.CC()
+	if err != nil {
+		return nil, err
+	}
+	source, executable := filepath.Join(dir, "program.s"), filepath.Join(dir, "program")
+	if err := os.WriteFile(source, []byte(compiled.Assembly), 0o600); err != nil {
+		return nil, err
+	}
+	if _, err := cc.With("-no-pie", source, "-o", executable).Output(ctx); err != nil {
+		return nil, cmp.Or(compiled.Undefined(func(name string) bool { return strings.Contains(err.Error(), "`"+name+"'") }), err)
+	}
+	return tools.Runner(executable)
+}
+
+func simulate(ctx context.Context, compiled *stackvm.Compiled, out io.Writer, maxSteps uint64) error {
+	if err := compiled.Undefined(func(name string) bool { return !strings.Contains(epiphany.Runtime, ".weak _"+name+"\n") }); err != nil {
+		return err
+	}
+	image, err := epiphany.Assemble(epiphany.Runtime + compiled.Assembly)
+	if err != nil {
+		return fmt.Errorf("assembling: %w", err)
+	}
+	var stderr strings.Builder
+	cpu := epiphany.New(image)
+	cpu.Stdout, cpu.Stderr = out, &stderr
+	for ctx.Err() == nil {
+		switch stop, err := cpu.Run(min(1<<20, maxSteps-cpu.Steps)); {
+		case err != nil:
+			return compiled.Fault("", err.Error())
+		case stop == epiphany.Exited && cpu.ExitStatus == 0:
+			return nil
+		case stop == epiphany.Exited:
+			return compiled.Fault(stderr.String(), fmt.Sprint("the program ended with exit status ", cpu.ExitStatus))
+		case cpu.Steps == maxSteps:
+			return compiled.Fault("", fmt.Sprintf("step limit reached: %d instructions have run", cpu.Steps))
+		}
+	}
+	return ctx.Err()
+}
