@@ -31,7 +31,7 @@ assembles as it is.`,
 			return usagef("say what to emit: %s", report.List(kinds, "or"))
 		},
 	}
-	cmd.AddCommand(newEmitFunctionCommand(), newEmitCallCommand(), newEmitThunkCommand())
+	cmd.AddCommand(newEmitFunctionCommand(), newEmitCallCommand(), newEmitThunkCommand(), newEmitProgramCommand())
 	return cmd
 }
 

@@ -62,6 +62,10 @@ func (p *Program) Compile(options CompileOptions) (*Compiled, error) {
 	if p.word != DefaultWord {
 		return nil, fmt.Errorf("a compiled program's values are C ints, so only the interpreter has %d-bit words", p.word)
 	}
+	options.Syntax = cmp.Or(options.Syntax, emit.GAS)
+	if _, err := emit.New(target, options.Syntax).Text(); err != nil {
+		return nil, err
+	}
 	s, err := p.analyse()
 	if err != nil {
 		return nil, err
@@ -287,7 +291,6 @@ func (c *compiler) compile() (*Compiled, error) {
 		return emit.Reg(r).As(c.value)
 	}
 	c.a, c.b, c.extra = register(c.cpu.a), register(c.cpu.b), register(c.cpu.extra)
-	c.Syntax = cmp.Or(c.Syntax, emit.GAS)
 	// A rehearsal finds which working values need a slot, and which C functions are called.
 	c.unit = emit.New(c.target, c.Syntax)
 	spilled := map[*routine][]bool{}

@@ -83,6 +83,8 @@ func (c *compiler) generate(r *routine, wanted []bool) (*writer, error) {
 	return w, nil
 }
 
+func slotName(depth int) string { return fmt.Sprint("value", depth) }
+
 func (w *writer) counted() bool { return w.routine.fewest < w.routine.params }
 
 func (w *writer) needs(wanted []bool) frame.Needs {
@@ -97,7 +99,7 @@ func (w *writer) needs(wanted []bool) frame.Needs {
 	}
 	for depth, isWanted := range wanted {
 		if w.slots = append(w.slots, len(needs.Locals)); isWanted {
-			local(fmt.Sprint("value", depth))
+			local(slotName(depth))
 		}
 	}
 	add := func(list *[]*abi.Plan, conv *abi.Convention, count int) {
@@ -267,7 +269,7 @@ func (w *writer) operand(v working) emit.Operand {
 func (w *writer) spill(endangered func(working) bool) {
 	for depth, v := range w.stack {
 		if home := (working{inSlot, int64(depth)}); v != home && endangered(v) {
-			w.f.Move(w.operand(home), w.operand(v))
+			w.f.Move(w.operand(home), w.operand(v).Named(slotName(depth)))
 			w.stack[depth] = home
 		}
 	}
