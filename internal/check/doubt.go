@@ -99,8 +99,8 @@ func (c *Checker) use(d *doubt, at *isa.Inst) {
 			v.register = c.arch.Words[c.arch.Flags]
 		}
 		v.message = fmt.Sprintf("depends on %s surviving %s", v.register, call)
-		v.fix = fmt.Sprintf("%s is free to change %s. Set it again after the call, or keep the value on the stack%s.",
-			d.callee, c.lostPart(d), c.orPreserved(d))
+		v.fix = fmt.Sprintf("The callee is free to change %s. Set it again after the call, or keep the value on the stack%s.",
+			c.lostPart(d), c.orPreserved(d))
 	case record.UpperBits:
 		v.message, v.fix = c.explainUpperBits(d)
 	case record.ReturnAddress:
@@ -135,6 +135,9 @@ func (c *Checker) explainUpperBits(d *doubt) (message, fix string) {
 	piece := d.param.Pieces[0]
 	size := max(piece.Size, int64(piece.Width))
 	what := d.param.Type.Declare(d.param.Name)
+	if d.param.Name == "" {
+		what = "of type " + what
+	}
 	if piece.Reg == abi.NoReg {
 		return fmt.Sprintf("depends on more than the %d bytes of its stack argument %s", size, what),
 			"The rest of the slot may hold anything. Load only the argument's own bytes, and extend them."

@@ -388,7 +388,7 @@ func (s step) assign(dst isa.Loc, result []cell) {
 		s.switched = s.switched || result[0].lineage == 0
 		return // its cells always say that it is the stack
 	}
-	if dst.Reg == s.program.ISA.Link() {
+	if dst.Reg == s.program.ISA.Link() && (s.returnSlot == 0 || s.memory.get(s.returnSlot).lineage&fromReturn != 0) {
 		s.overwrite(cells[0], result[0])
 	}
 	copy(cells, result)

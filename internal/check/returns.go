@@ -42,9 +42,9 @@ func (s step) leaving(v *visit) {
 	case toHelperCaller:
 	case s.sameAddress(target, a.frame.Return) && a.frame.Return != 0:
 		s.checkReturn(spAfter, firstDoubt(via))
-	case in.Kind != isa.Return && in.Via.Reg != s.program.ISA.Link() || in.Via.Mem != nil && in.Kind == isa.Jump:
-	case a.switched && s.isCode(target):
+	case a.switched && s.isCode(target) && (in.Kind == isa.Return || s.program.FunctionAt(target) != s.program.FunctionAt(in.Addr)):
 		s.end(a)
+	case in.Kind == isa.Jump && (in.Via.Mem != nil || in.Via.Reg != s.program.ISA.Link()):
 	case !s.jumpsByReturning(target, via[0]):
 		s.returnsAstray(v, sp, firstDoubt(via))
 	}

@@ -77,11 +77,10 @@ func (s step) store(f isa.Flow, result []cell, throughStack bool) {
 	for i, c := range result {
 		address := s.byteAddress(start, f.Dst, i)
 		s.overwrite(s.memory.get(address), c)
-		switch {
-		case own:
+		if own {
 			c.writer, c.below = s.Inst, address < sp
-		case c.undefined == 0 && c.lineage == 0:
-			c = cell{}
+		} else {
+			c.lineage &^= fromStack // whoever loads SP from there may be leaving this frame
 		}
 		if address+s.redZone() < sp && beyond != nil {
 			c.lose(beyond)
