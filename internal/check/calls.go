@@ -147,7 +147,7 @@ func (c *Checker) checkAlignment(k *call, callee *activation) {
 func (c *Checker) reportMisaligned(culprit, exposed *call) {
 	sp, align := c.program.Target.Arch.SP(), uint64(culprit.roles.StackAlign)
 	off := culprit.sp % align
-	message := fmt.Sprintf("calls %s with %s %d bytes off a %d-byte boundary", culprit.name, sp, off, align)
+	message := fmt.Sprintf("calls %s with %s %d bytes off a multiple of %d", culprit.name, sp, off, align)
 	if exposed != culprit {
 		message += ", which reaches " + exposed.name
 	}
@@ -166,7 +166,7 @@ func (s step) checkAccessAlignment(address *isa.Address) {
 	case s.alignedAtEntry(s.activation):
 		s.report(s.activation, violation{
 			rule: record.StackAlignment, at: s.Inst,
-			message: fmt.Sprintf("addresses memory through %s while it is %d bytes off a %d-byte boundary", sp, off, align),
+			message: fmt.Sprintf("addresses memory through %s while it is %d bytes off a multiple of %d", sp, off, align),
 			fix:     fmt.Sprintf("A real CPU faults here, though qemu does not. Move %s only by multiples of %d.", sp, align),
 		})
 	case s.misalignedBy != nil:

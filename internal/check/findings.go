@@ -10,6 +10,7 @@ import (
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/report"
 )
@@ -34,16 +35,17 @@ func (c *Checker) report(a *activation, v violation) {
 		return
 	}
 	f := record.Finding{Rule: v.rule, Function: a.Name, Register: v.register, Message: a.Name + " " + v.message, Fix: v.fix}
-	address := a.Start
+	line, ok := c.program.LineAt(a.Start)
 	if v.at != nil {
-		address, f.Instruction = v.at.Addr, c.spell(v.at)
+		f.Instruction = c.spell(v.at)
+		line, ok = c.lineOf(v.at)
 	}
-	if line, ok := c.program.LineAt(address); ok {
+	if ok {
 		f.File, f.Line = line.File, line.Number
 	} else {
 		f.File = cmp.Or(a.Unit, c.program.Name)
 		if v.at != nil {
-			f.Message += ", at " + c.program.Describe(address)
+			f.Message += ", at " + c.program.Describe(v.at.Addr)
 		}
 	}
 	if c.Now != nil {
@@ -80,12 +82,17 @@ func (c *Checker) ignores(f record.Finding) bool {
 	return slices.ContainsFunc(c.options.Ignore, func(i Ignore) bool { return i.Rule == f.Rule && matches(i.Glob, f.Function) })
 }
 
+// lineOf goes by an instruction's last byte, since Epiphany's assembler starts the line of a long branch halfway through it.
+func (c *Checker) lineOf(in *isa.Inst) (program.Line, bool) {
+	return c.program.LineAt(max(in.Addr, in.Next()-1))
+}
+
 // where names an instruction's place, to follow a noun: " on line 12".
 func (c *Checker) where(in *isa.Inst) string {
 	if in == nil {
 		return ""
 	}
-	if line, ok := c.program.LineAt(in.Addr); ok {
+	if line, ok := c.lineOf(in); ok {
 		return fmt.Sprintf(" on line %d", line.Number)
 	}
 	return " at " + c.program.Describe(in.Addr)
@@ -93,7 +100,7 @@ func (c *Checker) where(in *isa.Inst) string {
 
 // spell gives an instruction as its author wrote it, or else disassembled.
 func (c *Checker) spell(in *isa.Inst) string {
-	line, _ := c.program.LineAt(in.Addr)
+	line, _ := c.lineOf(in)
 	comments := []string{"//", "/*"}
 	switch extension := strings.ToLower(filepath.Ext(line.File)); {
 	case extension == ".asm", extension == ".nasm", extension == ".s" && c.program.ISA == isa.Epiphany:

@@ -283,6 +283,9 @@ func (p *Program) compile(ctx context.Context, o Options, in *input) (err error)
 	if in.kind != cSource {
 		tool = tool.With("-I", filepath.Dir(in.path))
 	}
+	if in.kind == gasSource && p.CPU == machine.Epiphany {
+		tool = tool.With("-Wa,-g") // this GCC does not pass its own -g on
+	}
 	if in.kind == nasmSource {
 		if tool, err = p.tools.NASM(); err != nil {
 			return err

@@ -1,0 +1,227 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/emit"
+	"github.com/callframe-abi/callframe/frame"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/machine"
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+)
+
+// A mutant is an emitted function with one line of its prologue or epilogue dropped or altered.
+type mutant struct {
+	plan         *abi.Plan
+	text, change string
+}
+
+var (
+	comment      = regexp.MustCompile(`\s+(# |//|;).*`)
+	number       = regexp.MustCompile(`[$#, ]-?\d+\b`)
+	word         = regexp.MustCompile(`[a-z]+\d*`)
+	stackPointer = regexp.MustCompile(`sp\b|bp\b|\bfp\b|\bx29\b|\br1\b\)|\br1, *%?r1\b|ret +\$`)
+	returns      = regexp.MustCompile(`^\t(retq?|retl|blr|rts)$`)
+)
+
+// mutate returns a changed form of an instruction, or false if it has nothing of the chosen kind to change.
+func (w *workshop) mutate(line string, plan *abi.Plan) (string, bool) {
+	switch w.random.IntN(3) {
+	case 0:
+		return "", !strings.Contains(line, "ret")
+	case 1:
+		places := number.FindAllStringIndex(line, -1)
+		if places == nil || !stackPointer.MatchString(line) {
+			return "", false
+		}
+		from, to := places[0][0]+1, places[0][1]
+		n, _ := strconv.Atoi(line[from:to])
+		step := map[abi.Arch]int{abi.AMD64: 8, abi.I386: 4, abi.PowerPC: 8, abi.AArch64: 16, abi.Epiphany: 4}[w.target.Arch]
+		if w.coin() && (n > step || n < 0) || n > 400 {
+			step = -step
+		}
+		return line[:from] + strconv.Itoa(n+step) + line[to:], n > -400
+	}
+	other := plan.Convention.Preserved[w.random.IntN(len(plan.Convention.Preserved))]
+	for _, at := range word.FindAllStringIndex(line, -1)[1:] {
+		name := line[at[0]:at[1]]
+		r, ok := w.target.Arch.Reg(name)
+		if ok && r != other && r.Class() == other.Class() && slices.Contains(plan.Convention.Preserved, r) && !strings.Contains(line, "rd ") {
+			return line[:at[0]] + other.Sized(min(w.target.Model.PointerSize, 8)) + line[at[1]:], !strings.Contains(line, other.Sized(8))
+		}
+	}
+	return "", false
+}
+
+func (w *workshop) mutant() mutant {
+	plan, text := w.function()
+	lines := strings.Split(text, "\n")
+	var candidates []int
+	inBody := false
+	for i, line := range lines {
+		inBody = inBody != strings.Contains(line, "BODY")
+		lines[i] = comment.ReplaceAllString(line, "")
+		movesArgument := strings.Contains(line, "->")
+		if !inBody && !movesArgument && len(lines[i]) > 1 && lines[i][0] == '\t' && lines[i][1] != '.' && !returns.MatchString(lines[i]) {
+			candidates = append(candidates, i)
+		}
+	}
+	for try := 0; try < 50 && len(candidates) > 0; try++ {
+		i := candidates[w.random.IntN(len(candidates))]
+		if changed, ok := w.mutate(lines[i], plan); ok {
+			change := fmt.Sprintf("%q became %q", lines[i], changed)
+			lines[i] = changed
+			return mutant{plan, strings.Join(lines, "\n"), change}
+		}
+	}
+	return mutant{plan, text, "nothing changed"}
+}
+
+// witness emits witnessN, which fills every preserved register with a value of its own and calls caseN.
+func (w *workshop) witness() {
+	plan, err := w.target.Lower(&ctype.Func{})
+	w.must(err)
+	saves := slices.DeleteFunc(slices.Clone(plan.Convention.Preserved), func(r abi.Reg) bool { return r == w.target.Arch.FP() })
+	layout, err := frame.Layout(plan, frame.Needs{Saves: saves, Calls: []*abi.Plan{plan}, FramePointer: true})
+	w.must(err)
+	unit := emit.New(w.target, emit.GAS)
+	f := unit.Enter(fmt.Sprint("witness", w.count), layout)
+	for _, r := range saves {
+		w.overwrite(f, r, 0x500)
+	}
+	f.Call(plan, fmt.Sprint("case", w.count))
+	f.Return(emit.Operand{})
+	f.End()
+	w.assembly.WriteString(w.text(unit))
+	fmt.Fprintf(&w.c, "void witness%d(void);\n", w.count)
+}
+
+// An oracle judges a mutant with none of the checker's logic: it steps the
+// function on the machine and compares the registers at its two ends.
+type oracle struct {
+	*workshop
+	machine.Machine
+	program *program.Program
+}
+
+func (o oracle) state() (words machine.Registers, floats machine.Floats) {
+	o.must(o.Registers(&words))
+	o.must(o.Floats(&floats))
+	return words, floats
+}
+
+// runTo reports whether the program reaches an address with no fault on the way.
+func (o oracle) runTo(address uint64) bool {
+	o.must(o.SetBreakpoint(address))
+	stop, err := o.Continue()
+	o.must(err)
+	return stop.Kind == machine.Breakpoint && o.ClearBreakpoint(address) == nil
+}
+
+func (o oracle) returnAddress(r *machine.Registers) uint64 {
+	if link := o.Arch().Link; link >= 0 {
+		return r.Word[link]
+	}
+	address, _ := machine.ReadWord(o, r.Word[o.Arch().SP]) // 0 if SP is wild, which is judged first
+	return address
+}
+
+// broken returns the rules that a function is seen to break, the gravest first.
+func (o oracle) broken(f *program.Function, plan *abi.Plan) (rules []string) {
+	if !o.runTo(f.Start) {
+		o.Fatalf("%s never ran", f.Name)
+	}
+	entry, entryFloats := o.state()
+	home, sp := o.returnAddress(&entry), o.Arch().SP
+	var in *isa.Inst
+	for pc := f.Start; in == nil || in.Kind != isa.Return; pc = in.Next() {
+		var err error
+		in, err = isa.Decode(o.program.ISA, o.program.Constant(pc), pc)
+		o.must(err)
+		if in.Kind != isa.Call && in.Kind != isa.Return {
+			continue
+		}
+		if pc != f.Start && !o.runTo(pc) {
+			return rules
+		}
+		if now, _ := o.state(); in.Kind == isa.Call && now.Word[sp]%uint64(plan.Convention.StackAlign) != 0 {
+			rules = []string{record.StackAlignment}
+		}
+	}
+	exit, exitFloats := o.state()
+	switch {
+	case exit.Word[sp] != entry.Word[sp] || int64(in.Pops) != plan.CalleePops:
+		return []string{record.StackBalance}
+	case o.returnAddress(&exit) != home:
+		return append([]string{record.ReturnAddress}, rules...)
+	}
+	for _, r := range plan.Convention.Preserved {
+		var same bool
+		if i := o.Arch().WordIndex(r.String()); i >= 0 {
+			same = exit.Word[i] == entry.Word[i]
+		} else if i, n := o.Arch().VectorIndex(r.String()), plan.Convention.PreservedBytes; i >= 0 {
+			same = slices.Equal(exitFloats.Vector[i][:n], entryFloats.Vector[i][:n])
+		} else {
+			same = (exit.Word[o.Arch().Flags]^entry.Word[o.Arch().Flags])<<(4*r.Number())>>28&0xf == 0
+		}
+		if !same {
+			return append([]string{record.CalleeSaved}, rules...)
+		}
+	}
+	return rules
+}
+
+func TestMutantsAreCaught(t *testing.T) {
+	forEachTarget(t, func(w *workshop) {
+		var mutants []mutant
+		for range *countCases {
+			m := w.mutant()
+			mutants = append(mutants, m)
+			w.assembly.WriteString(m.text)
+			w.witness()
+		}
+		p := w.build("witness")
+		breaking, caught := 0, 0
+		for i, m := range mutants {
+			name := fmt.Sprint("subject", i+1)
+			running, err := p.Start(w.Context(), choosing(i+1).Config)
+			w.must(err)
+			rules := oracle{w, running, p}.broken(p.Function(name), m.plan)
+			w.must(running.Close())
+			if len(rules) == 0 {
+				continue
+			}
+			breaking++
+			findings := run(w.T, p, choosing(i+1)).Findings
+			if rightlyCaught(findings, name, rules) {
+				caught++
+			} else {
+				w.Logf("%s breaks %v, but the findings are %+v\n%s", m.change, rules, findings, m.text)
+			}
+		}
+		w.Logf("%d of %d mutants break the convention, and %d of those are caught under the right rule", breaking, len(mutants), caught)
+		if breaking < len(mutants)/2 || 100*caught < 99*breaking {
+			w.Fail()
+		}
+	})
+}
+
+// rightlyCaught requires the gravest rule, and no blame on another function.
+// A value that is lost because its slot was moved below SP or into the
+// callee's space may be reported under the rule for that, which is the cause.
+func rightlyCaught(findings []record.Finding, function string, rules []string) bool {
+	right := []string{rules[0]}
+	if rules[0] == record.CalleeSaved || rules[0] == record.ReturnAddress {
+		right = append(right, record.RedZone, record.ShadowSpace)
+	}
+	return slices.ContainsFunc(findings, func(f record.Finding) bool { return slices.Contains(right, f.Rule) }) &&
+		!slices.ContainsFunc(findings, func(f record.Finding) bool { return f.Function != function })
+}
