@@ -106,6 +106,9 @@ func (c *Checker) enter(t *shadow.Thread, k *call) *visit {
 	if plan.Func.Variadic {
 		plan = c.checkVarargs(k)
 	}
+	if c.disputed(k.plan) {
+		return v
+	}
 	for i := range plan.Params {
 		// A callee that is stepped shows whether it really uses an argument.
 		if !v.stepping() || !k.near {
@@ -324,7 +327,7 @@ func (c *Checker) loseRegisters(k *call, callee *activation, after *snapshot) {
 			}
 		}
 	}
-	results := resultRegisters(k)
+	results := c.resultRegisters(k)
 	for _, name := range results {
 		a.register(name)
 	}
@@ -348,9 +351,9 @@ func (c *Checker) loseRegisters(k *call, callee *activation, after *snapshot) {
 }
 
 // resultRegisters are those in which the callee may have left something for its caller.
-func resultRegisters(k *call) []string {
+func (c *Checker) resultRegisters(k *call) []string {
 	registers := slices.Concat(k.roles.IntResults, k.roles.FloatResults)
-	if k.plan != nil {
+	if k.plan != nil && !c.disputed(k.plan) {
 		registers = []abi.Reg{k.plan.ResultAddress}
 		if k.plan.Result.Pass == abi.Direct {
 			for _, piece := range k.plan.Result.Pieces {
@@ -381,7 +384,7 @@ func (c *Checker) answersPrivately(k *call) bool {
 func (c *Checker) changedBy(k *call, callee *activation, r *register, after *snapshot) bool {
 	if callee == nil {
 		return c.differs(k.before, after, r.name, 16) ||
-			firstDoubt(r.cells) != nil && slices.Contains(resultRegisters(k), r.name)
+			firstDoubt(r.cells) != nil && slices.Contains(c.resultRegisters(k), r.name)
 	}
 	theirs := callee.registers[r.name]
 	if theirs == nil {

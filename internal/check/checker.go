@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/program"
@@ -31,6 +32,7 @@ type Checker struct {
 	subjects map[*program.Function]*subject
 	roleSets map[*abi.Convention]*roles
 	aliased  map[*program.Function]bool
+	disputes map[*ctype.Func]bool
 	code     map[uint64]*isa.Inst
 	budget   budget
 
@@ -75,7 +77,8 @@ func newChecker(p *program.Program, o Options, functions []*program.Function) *C
 		options: o, program: p, arch: p.Arch, subjects: map[*program.Function]*subject{},
 		roleSets: map[*abi.Convention]*roles{}, visits: map[*shadow.Frame]*visit{}, running: map[*shadow.Thread]*visit{},
 		found: map[findingKey]bool{}, unknown: map[string]int{}, broken: map[string]bool{}, aliased: map[*program.Function]bool{},
-		code: map[uint64]*isa.Inst{},
+		disputes: map[*ctype.Func]bool{},
+		code:     map[uint64]*isa.Inst{},
 	}
 	for _, f := range functions {
 		c.subjects[f] = &subject{Function: f, plan: p.PlanOf(f, f.Name), roles: c.rolesOf(p.ConventionOf(f, f.Name))}
@@ -311,6 +314,7 @@ func (c *Checker) receiveArguments(a *activation) {
 	if result := a.plan.Result; result.Pass == abi.Indirect && result.Pieces[0].Reg != abi.NoReg {
 		a.register(result.Pieces[0].Reg.String()).holds = true
 	}
+	settled := !c.disputed(a.plan)
 	for i := range a.plan.Params {
 		p := &a.plan.Params[i]
 		for _, piece := range p.Pieces {
@@ -318,10 +322,21 @@ func (c *Checker) receiveArguments(a *activation) {
 				a.register(isaName(piece.Reg)).holds = true
 			}
 		}
-		if kind := p.Type.Kind(); p.Pass == abi.Direct && len(p.Pieces) == 1 && (kind.IsInteger() || kind.IsFloat()) {
+		if kind := p.Type.Kind(); settled && p.Pass == abi.Direct && len(p.Pieces) == 1 && (kind.IsInteger() || kind.IsFloat()) {
 			c.doubtUpperBits(a, p)
 		}
 	}
+}
+
+// disputed reports whether GCC and Clang place a call's values differently.
+// Assembly may follow either, so nothing is then concluded from where they lie.
+func (c *Checker) disputed(plan *abi.Plan) bool {
+	differs, known := c.disputes[plan.Func]
+	if !known {
+		differs = len(plan.Differences()) > 0
+		c.disputes[plan.Func] = differs
+	}
+	return differs
 }
 
 func (c *Checker) doubtUpperBits(a *activation, p *abi.Value) {

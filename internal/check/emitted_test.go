@@ -140,7 +140,7 @@ func (w *workshop) function() (*abi.Plan, string) {
 	if needs.Calls != nil {
 		w.call(f, callee, called, calleePlan)
 	}
-	if result := w.result(name, plan); result != "" {
+	if result := w.result(name, plan); plan.Result.Pass == abi.Direct {
 		f.Move(f.Result(), emit.Global(result))
 	}
 	f.Comment("BODY")
@@ -165,7 +165,7 @@ func (w *workshop) call(f *emit.Function, name string, s siggen.Signature, plan 
 	}
 	result := w.result(name, plan)
 	fmt.Fprintf(&w.c, "%s { volatile char used[64]; for (int i = 0; i < 64; i++) used[i] = 0x55; return %s; }\n", s.Prototype(name), result)
-	if got := f.Call(plan, name, arguments...); result != "" {
+	if got := f.Call(plan, name, arguments...); plan.Result.Pass == abi.Direct {
 		f.Move(emit.Global(result), got)
 	}
 }

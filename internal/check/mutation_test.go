@@ -200,7 +200,9 @@ func TestMutantsAreCaught(t *testing.T) {
 				continue
 			}
 			breaking++
-			findings := run(w.T, p, choosing(i+1)).Findings
+			o := choosing(i + 1)
+			o.Functions = []string{name, fmt.Sprint("witness", i+1)} // a wild return may run other mutants
+			findings := run(w.T, p, o).Findings
 			if rightlyCaught(findings, name, rules) {
 				caught++
 			} else {

@@ -123,7 +123,7 @@ func (s step) checkReturn(spAfter uint64, addressDoubt *doubt) {
 	s.checkState(s.Thread, a, now, s.Inst, "returns", s.x87Results(a))
 	s.useExports(a)
 	switch {
-	case a.plan == nil:
+	case a.plan == nil || s.disputed(a.plan):
 	case a.plan.Result.Pass == abi.Direct:
 		s.useValue(a, &a.plan.Result, 0, s.Inst)
 	case a.plan.ResultAddress != abi.NoReg:
@@ -143,9 +143,9 @@ func (c *Checker) checkPops(t *shadow.Thread, a *activation, sp uint64, at *isa.
 	popped := int64(sp - a.frame.SP - c.pushedBytes())
 	var want int64
 	switch {
-	case a.plan != nil:
+	case a.plan != nil && (a.caller == nil || !c.disputed(a.plan)): // a compiled caller settles any dispute
 		want = a.plan.CalleePops
-	case popped > 0 && (c.mayPop() || a.roles.CalleeCleans):
+	case popped >= 0 && (c.mayPop() || a.roles.CalleeCleans):
 		return true
 	}
 	switch {
@@ -359,7 +359,7 @@ func (r *roles) x87Capacity() int {
 
 // x87Results is how many x87 registers the function's result takes, or -1 if that is not known.
 func (c *Checker) x87Results(a *activation) int {
-	if a.plan == nil {
+	if a.plan == nil || c.disputed(a.plan) {
 		return -1
 	}
 	n := 0

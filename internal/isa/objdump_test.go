@@ -1,8 +1,11 @@
 package isa
 
 import (
+	"cmp"
+	"debug/elf"
 	"encoding/hex"
 	"flag"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +16,16 @@ import (
 )
 
 var wholeLibraries = flag.Bool("whole-libraries", false, "compare every instruction of each library, not a sample")
+
+const sampleSize = 64 << 10
+
+func textStart(t *testing.T, path string) uint64 {
+	t.Helper()
+	file, err := elf.Open(path)
+	tooltest.Check(t, err)
+	defer file.Close()
+	return file.Section(".text").Addr
+}
 
 // A listed instruction is one line of objdump's output.
 type listed struct {
@@ -40,6 +53,27 @@ func parseListing(listing string) []listed {
 	return all
 }
 
+func (want listed) compare(t *testing.T, in *Inst) {
+	t.Helper()
+	if in.Len != len(want.code) {
+		t.Errorf("%s has %d bytes, not %d", want.text, len(want.code), in.Len)
+	}
+	if in.Target != 0 && !strings.Contains(want.text, strconv.FormatUint(in.Target, 16)) {
+		t.Fatalf("%s does not go to %#x", want.text, in.Target)
+	}
+	before, _, sized := strings.Cut(want.text, " PTR ")
+	if !sized {
+		return
+	}
+	sizes := map[string]int{"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10, "OWORD": 16, "XMMWORD": 16, "YMMWORD": 32, "ZMMWORD": 64}
+	size := sizes[before[strings.LastIndexAny(before, " ,")+1:]]
+	for _, f := range in.Flows {
+		if f.Dst.Mem != nil && f.Dst.Size != size || slices.ContainsFunc(f.Src, func(l Loc) bool { return l.Mem != nil && l.Size > size }) {
+			t.Errorf("%s has a memory operand of another size: %+v", want.text, f)
+		}
+	}
+}
+
 func TestLibrariesAgreeWithObjdump(t *testing.T) {
 	for _, tt := range []struct {
 		target, library string
@@ -47,6 +81,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 	}{
 		{"x86_64-linux-gnu", "libc.so.6", AMD64},
 		{"x86_64-linux-gnu", "libgmp.so", AMD64},
+		{"x86_64-linux-gnu", "libcrypto.so", AMD64},
 		{"i686-linux-gnu", "libm.so.6", I386},
 		{"i686-linux-gnu", "libc.so.6", I386},
 		{"powerpc-linux-gnu", "libc.so.6", PPC32},
@@ -55,18 +90,21 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 		t.Run(tt.target+"/"+tt.library, func(t *testing.T) {
 			tools := toolchain.For(tt.target)
 			path := strings.TrimSpace(tooltest.Output(t, tooltest.Need(t, tools.GCC), "-print-file-name="+tt.library))
-			tooltest.File(t, path, "libgmp-dev")
+			tooltest.File(t, path, cmp.Or(map[string]string{"libgmp.so": "libgmp-dev", "libcrypto.so": "libssl-dev"}[tt.library], "libc6"))
 			objdump := tooltest.Need(t, func() (toolchain.Command, error) { return tools.Binutil("objdump") })
 			objdump = objdump.With("-d", "-j", ".text", "--insn-width=16", path)
+			if tt.arch <= I386 {
+				objdump = objdump.With("-Mintel") // which spells out the size of each memory operand
+			}
 			if !*wholeLibraries {
-				objdump = objdump.With("--stop-address=0x38000")
+				objdump = objdump.With(fmt.Sprint("--stop-address=", textStart(t, path)+sampleSize))
 			}
 			all := parseListing(tooltest.Output(t, objdump))
 			unknown := map[string]int{}
 			total := 0
 			for _, want := range all {
-				if strings.Contains(want.text, "(bad)") || want.code[0] == 0x9b && tt.arch <= I386 {
-					continue // objdump joins fwait to what follows
+				if strings.Contains(want.text, "(bad)") || strings.Contains(want.text, "rex") || want.code[0] == 0x9b && tt.arch <= I386 {
+					continue // tables among the code, or an fwait that objdump joins to what follows
 				}
 				in, err := Decode(tt.arch, append(want.code, 0x90, 0x90), want.addr)
 				if err != nil || in.Unknown {
@@ -74,12 +112,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 					total++
 					continue
 				}
-				if in.Len != len(want.code) {
-					t.Fatalf("%s has %d bytes, not %d", want.text, len(want.code), in.Len)
-				}
-				if in.Target != 0 && !strings.Contains(want.text, strconv.FormatUint(in.Target, 16)) {
-					t.Fatalf("%s does not go to %#x", want.text, in.Target)
-				}
+				want.compare(t, in)
 			}
 			t.Logf("%d of %d instructions are unknown: %v", total, len(all), unknown)
 			if len(all) < 1000 || total*200 > len(all) {

@@ -227,11 +227,17 @@ func (x *x86) mem(m x86asm.Mem) Loc {
 	if m.Segment == x86asm.FS || m.Segment == x86asm.GS {
 		a.Opaque = true
 	}
-	size := x.raw.MemBytes
-	if size == 0 {
-		size = x.raw.DataSize / 8
+	return Loc{Mem: a, Size: x.memorySize()}
+}
+
+func (x *x86) memorySize() int {
+	switch {
+	case x.raw.MemBytes > 0:
+		return x.raw.MemBytes
+	case oneOf(x.Op, "fld fstp fbld fbstp"): // x86asm gives no size to these operands of 80 bits
+		return 10
 	}
-	return Loc{Mem: a, Size: size}
+	return x.raw.DataSize / 8
 }
 
 func (x *x86) arg(i int) Loc {

@@ -16,7 +16,7 @@ type vectorOp struct {
 func (x *x86) vector() bool {
 	operands := present(x.args)
 	isVector := func(l Loc) bool { return startsWith(l.Reg, "xmm mm k") }
-	if !slices.ContainsFunc(operands, isVector) {
+	if !slices.ContainsFunc(operands, isVector) && !startsWith(x.Op, "cvt vcvt") {
 		return false
 	}
 	v := vectorOp{x86: x, name: strings.TrimPrefix(x.Op, "v"), dst: operands[0], first: operands[0]}
