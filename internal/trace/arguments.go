@@ -108,12 +108,12 @@ func (c *capturer) privateArguments(a *activation, t *shadow.Thread, plan *abi.P
 	return arguments, private
 }
 
-// cfa returns DWARF's canonical frame address: SP as it was before the call.
+// cfa returns DWARF's canonical frame address: where the stack arguments start or, on PowerPC, SP.
 func (a *activation) cfa() uint64 {
-	if target := a.convention.Target; target.Arch.LR() == abi.NoReg {
-		return a.sp + uint64(target.Model.PointerSize)
+	if a.convention.Frame == abi.BackChainFrame {
+		return a.sp
 	}
-	return a.sp
+	return a.sp + uint64(a.convention.ArgumentBase)
 }
 
 // maxArguments is how far above SP an argument with no prototype is looked for.

@@ -47,6 +47,7 @@ type mark struct {
 	record.Label
 	leaves   []ctype.Leaf // what it holds, if that is known; several for bit-fields that share bytes
 	fixnum   bool
+	open     bool // a library function was given its address, and may use more of what lies above
 	kind     markKind
 	argument *argument // that it holds, or is a copy of
 
@@ -59,7 +60,7 @@ type markKind uint8
 const (
 	transient markKind = iota // the next write gives it a new label
 	filler                    // transient, and what is left of it keeps the label
-	buffer                    // a function was given its address, and may use more of what lies above
+	buffer                    // a function is given its address
 	lasting                   // it keeps its label when it is written
 	variable                  // lasting, and known from DWARF
 )
@@ -329,7 +330,11 @@ func (r *replayer) describeStack(address uint64) string {
 	case m.Role != roleTemporary && m.Role != roleLocal:
 		return fmt.Sprintf("→ %s in %s", strings.ReplaceAll(m.Role, "-", " "), f.name)
 	}
-	return fmt.Sprintf("→ %+d in %s", int64(address-f.sp), f.name)
+	kind := "slot"
+	if m != nil && m.Role == roleLocal {
+		kind = "local"
+	}
+	return fmt.Sprintf("→ %s at %+d in %s", kind, int64(address-f.sp), f.name)
 }
 
 // flush gives the recorder a frame's slots: its marks, less what its callee
@@ -398,7 +403,7 @@ func (r *replayer) isPadding(f *liveFrame, i int) bool {
 		most *= 2 // a compiler aligns the parts of a frame separately
 	}
 	m := &f.marks[i]
-	return int64(m.size()) < most && (i == 0 || f.marks[i-1].kind != buffer) && !r.memory.anyWritten(m.span)
+	return int64(m.size()) < most && (i == 0 || !f.marks[i-1].open) && !r.memory.anyWritten(m.span)
 }
 
 func belowDetail(c *abi.Convention, distance uint64) string {

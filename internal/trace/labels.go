@@ -28,6 +28,10 @@ func (r *replayer) markEntry(f *liveFrame) {
 		return
 	}
 	base := f.sp + uint64(conv.ArgumentBase)
+	if f.depth == 0 && r.arch.Link >= 0 { // there is no caller to show what it keeps at SP
+		f.add(labelled(span{f.sp, base}, transient, roleBackChain, "", "the caller's"))
+		r.markLinkage(f, f.sp)
+	}
 	f.add(labelled(span{base, f.top()}, filler, rolePadding, "", ""))
 	f.add(labelled(spanOf(base, conv.ShadowSpace), filler, roleShadow, "", ""))
 	if r.arch.Link < 0 {
@@ -114,13 +118,18 @@ func (r *replayer) markAllocation(f *liveFrame, block *allocation) {
 	default:
 		f.add(labelled(block.span, filler, roleTemporary, "", neverWritten))
 	}
+	for _, written := range block.foreign {
+		f.add(labelled(written.within(block.span), filler, roleTemporary, "", ""))
+	}
 	r.markLinkage(f, block.low)
 	for _, home := range block.shadows {
 		f.add(labelled(home.within(block.span), filler, roleShadow, "", "for callees"))
 	}
 	for _, t := range block.targets {
 		if m := f.markAt(t.low); m != nil && m.Role != roleAlloca {
-			f.put(t.within(block.span), r.targetMarks(t.within(block.span), t.use)...)
+			marks := r.targetMarks(t.within(block.span), t.use)
+			marks[len(marks)-1].open = t.use.callee.library
+			f.put(t.within(block.span), marks...)
 		}
 	}
 	for _, w := range block.first {

@@ -102,6 +102,7 @@ type allocation struct {
 	kind    allocationKind
 	first   []*effect // the first write to each part
 	crowded bool      // there were more than first holds
+	foreign []span    // what other functions write through pointers
 	targets []target
 	shadows []span // shadow space, left for callees
 }

@@ -299,7 +299,7 @@ func sayImplicit(value abi.Implicit, callee string) string {
 
 // sayTransfer words a step that begins or ends frames, or in which no instruction ran.
 func (r *replayer) sayTransfer(s *step, ended []*liveFrame, result string) (record.Event, string) {
-	here := "the C library"
+	here := r.outside()
 	if len(r.frames) > 0 {
 		here = r.top().name
 	}
@@ -335,13 +335,21 @@ func (r *replayer) sayTransfer(s *step, ended []*liveFrame, result string) (reco
 	return "", "control comes back to " + here
 }
 
+// outside names the code that calls main.
+func (r *replayer) outside() string {
+	if r.program.Target.OS == abi.BareMetal {
+		return "the start-up code"
+	}
+	return "the C library"
+}
+
 func (r *replayer) sayCall(s *step) string {
 	f := r.top()
 	switch {
 	case f.back == 0:
 		return "the program starts at " + f.name
 	case s.kind != shadow.Ran && f.depth == 0:
-		return "the C library calls " + f.name
+		return r.outside() + " calls " + f.name
 	case s.kind != shadow.Ran:
 		return fmt.Sprintf("%s calls back to %s", r.callerOf(f), f.name)
 	case r.arch.Link < 0:

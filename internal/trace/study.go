@@ -2,6 +2,7 @@ package trace
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
@@ -188,12 +189,34 @@ func (c *capturer) studyStore(e *shadow.Event, a *activation, w *effect) {
 	if w.address < a.top()+maxArguments {
 		a.stores[w.address] = w
 	}
+	if w.address >= a.top() {
+		c.studyForeignStore(w.span())
+	}
 	const most = 128
 	if block := a.allocationAt(w.address); block != nil && !block.crowded &&
 		!slices.ContainsFunc(block.first, func(first *effect) bool { return first.span().overlaps(w.span()) }) {
 		block.first = append(block.first, w)
 		block.crowded = len(block.first) == most
 	}
+}
+
+func (c *capturer) studyForeignStore(where span) {
+	owner := sort.Search(len(c.stack), func(i int) bool { return c.stack[i].sp <= where.low }) - 1
+	if owner < 0 {
+		return
+	}
+	block := c.stack[owner].allocationAt(where.low)
+	if block == nil || block.kind != fixedSize {
+		return
+	}
+	const most = 32
+	i := slices.IndexFunc(block.foreign, func(s span) bool { return s.low <= where.high && where.low <= s.high })
+	if i < 0 && len(block.foreign) < most {
+		block.foreign = append(block.foreign, where)
+		return
+	}
+	s := &block.foreign[max(i, 0)]
+	*s = span{min(s.low, where.low), max(s.high, where.high)}
 }
 
 func (a *activation) allocationAt(address uint64) *allocation {

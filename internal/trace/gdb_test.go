@@ -1,0 +1,191 @@
+package trace
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+var everyBuild = flag.Bool("every-build", false, "compare with gdb for every program, compiler, optimisation level and CPU")
+
+// A gdbView is the stack before one instruction, as testdata/gdb.py prints it.
+type gdbView struct {
+	PC     uint64 `json:"pc"`
+	Frames []struct {
+		Function  string         `json:"function"`
+		Variables map[string]int `json:"variables"`
+	} `json:"frames"`
+}
+
+func TestAgreesWithGDB(t *testing.T) {
+	const frames, control = "testdata/frames.c", "../shadow/testdata/control.c"
+	type variant struct{ file, target, compiler, level string }
+	variants := []variant{
+		{frames, amd64, "clang", "-O0"}, {frames, i386, "gcc", "-O2"}, {control, i386, "gcc", "-O0"},
+		{control, powerPC, "gcc", "-O0"}, {control, arm64, "clang", "-O2"},
+	}
+	if *everyBuild {
+		variants = nil
+		for _, file := range []string{frames, control, "../../examples/swap.c", "../../examples/sfact.c"} {
+			for _, target := range []string{amd64, i386, powerPC, arm64} {
+				for _, compiler := range []string{"gcc", "clang"} {
+					variants = append(variants, variant{file, target, compiler, "-O0"}, variant{file, target, compiler, "-O2"})
+				}
+			}
+		}
+	}
+	var total tally
+	for _, v := range variants {
+		t.Run(strings.Join([]string{filepath.Base(v.file), v.target, v.compiler, v.level}, "/"), func(t *testing.T) {
+			o := program.Options{Files: []string{v.file}, Target: v.target, CFlags: []string{v.level, "-static"}}
+			if v.compiler == "clang" {
+				o.CC = tooltest.LLVM(t, "clang")
+			}
+			p := build(t, o)
+			views := askGDB(t, p, v.level == "-O0")
+			total.compare(t, p, run(t, p, Options{}), views)
+		})
+	}
+	t.Logf("%d builds: %+v", len(variants), total)
+}
+
+func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) {
+	functions := "FUNCTIONS = ["
+	for _, f := range p.Functions {
+		if f.User {
+			functions += fmt.Sprintf("(%q, %d, %d),", f.Name, f.Start, f.End)
+		}
+	}
+	start := "starti"
+	if tools := toolchain.For(p.Target.Name); !tools.Native() {
+		folder, err := os.MkdirTemp("", "gdb") //nolint:usetesting // a socket's path must be short
+		tooltest.Check(t, err)
+		socket := filepath.Join(folder, "socket")
+		qemu := tooltest.Need(t, tools.QEMU).With("-g", socket, p.Executable).Cmd(t.Context())
+		qemu.Dir = folder // for its core file
+		tooltest.Check(t, qemu.Start())
+		t.Cleanup(func() { _, _ = qemu.Wait(), os.RemoveAll(folder) })
+		for _, err := os.Stat(socket); err != nil; _, err = os.Stat(socket) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		start = "target remote " + socket
+	}
+	out := tooltest.Output(t, tooltest.Tool(t, "gdb-multiarch"), "-nx", "-batch", p.Executable, "-ex", start,
+		"-ex", fmt.Sprintf("python %s]; VARIABLES = %q == 'true'", functions, fmt.Sprint(variables)), "-x", "testdata/gdb.py")
+	for line := range strings.Lines(out) {
+		if text, ok := strings.CutPrefix(line, "@"); ok {
+			var view gdbView
+			tooltest.Check(t, json.Unmarshal([]byte(text), &view))
+			views = append(views, view)
+		}
+	}
+	return slices.CompactFunc(views, func(a, b gdbView) bool { return a.PC == b.PC }) // the rounds of a rep
+}
+
+// A tally counts what has been compared.
+type tally struct{ Steps, Frames, Variables int }
+
+func (c *tally) compare(t *testing.T, p *program.Program, trace *record.Trace, views []gdbView) {
+	player := record.NewPlayer(trace)
+	var last record.Address
+	var inBody []bool // of each frame: past its prologue, and not yet in its epilogue, where DWARF does not hold
+	for i, step := range trace.Steps {
+		if strings.Contains(step.Say, "restores the caller's") || strings.Contains(step.Say, "reloads the return address") || step.Event == record.Return {
+			inBody[len(inBody)-1] = false
+		}
+		if step.Code != record.NoCode && trace.Code[step.Code].Address != last {
+			in := trace.Code[step.Code]
+			switch last = in.Address; {
+			case len(views) > 0 && views[0].PC == uint64(last):
+				if problem := c.difference(p, trace, player, views[0], inBody); problem != "" {
+					t.Errorf("before step %d, %s+%#x %s: %s", i, in.Function, in.Offset, in.Text, problem)
+				}
+				views = views[1:]
+			case trace.Steps[i-1].Event != record.Signal: // qemu takes gdb past a handler's first instruction
+				t.Fatalf("step %d runs %s+%#x, which gdb does not", i, in.Function, in.Offset)
+			}
+		}
+		player.Next()
+		inBody = append(inBody[:len(inBody)-step.Pop], make([]bool, len(step.Push))...)
+		if n := len(inBody); n > 0 {
+			inBody[n-1] = (inBody[n-1] || step.Built) && !strings.Contains(step.Say, "frees the frame")
+		}
+	}
+	if len(views) > 0 {
+		t.Errorf("gdb goes on for %d instructions", len(views))
+	}
+}
+
+func (c *tally) difference(p *program.Program, trace *record.Trace, player *record.Player, view gdbView, inBody []bool) string {
+	c.Steps++
+	var ours, theirs []string
+	var own []int
+	for depth := player.Depth() - 1; depth >= 0; depth-- {
+		if f := player.Frame(depth); f.Library {
+			ours = append(ours, "")
+		} else {
+			ours, own = append(ours, f.Function), append(own, depth)
+		}
+	}
+	for _, f := range view.Frames {
+		theirs = append(theirs, f.Function)
+	}
+	// A library's frames are one to us.
+	brief := func(names []string) string {
+		return strings.Trim(strings.Join(slices.CompactFunc(names, func(a, b string) bool { return a == "" && b == "" }), " < "), " <")
+	}
+	if ours, theirs := brief(ours), brief(theirs); ours != theirs {
+		return fmt.Sprintf("the frames are %s, and gdb has %s", ours, theirs)
+	}
+	for _, f := range view.Frames {
+		if f.Function == "" {
+			continue
+		}
+		depth := own[0]
+		own = own[1:]
+		c.Frames++
+		if !inBody[depth] {
+			continue
+		}
+		sp := player.Register(trace.Machine.SP).Points
+		if depth+1 < player.Depth() {
+			if sp = player.Frame(depth + 1).Base; p.Arch.Link < 0 {
+				sp += record.Address(p.Arch.WordSize)
+			}
+		}
+		for name, offset := range f.Variables {
+			c.Variables++
+			// An argument that is passed by reference lies in the caller's frame.
+			at := sp + record.Address(offset)
+			if !hasVariable(p, player.Frame(depth), name, at) && (depth == 0 || !hasVariable(p, player.Frame(depth-1), name, at)) {
+				return fmt.Sprintf("gdb has %s of %s at SP%+d", name, f.Function, offset)
+			}
+		}
+	}
+	return ""
+}
+
+func hasVariable(p *program.Program, f record.FrameState, name string, address record.Address) bool {
+	for _, s := range slices.Backward(f.Slots) {
+		start := f.Base + record.Address(s.Offset)
+		switch {
+		case s.Name != name && s.Of != name:
+		case start == address:
+			return true
+		case p.Target.Model.BigEndian && s.Role == roleArgument && address-start < record.Address(s.Size):
+			return true // a narrow argument is at the end of its slot
+		}
+	}
+	return false
+}
