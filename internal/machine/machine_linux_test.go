@@ -60,7 +60,7 @@ func TestMachines(t *testing.T) {
 			t.Setenv("CALLFRAME_MACHINE", tt.name)
 			start := build(t, tt.cpu, toolchain.For(tt.target))
 			t.Run("arguments", func(t *testing.T) { testArguments(start(t, "w", nil), tt.first, tt.float) })
-			t.Run("atomic", func(t *testing.T) { testAtomic(start(t, "a", nil)) })
+			t.Run("stepping changes nothing", func(t *testing.T) { testStepping(start(t, "a", nil)) })
 			t.Run("signals", func(t *testing.T) { testSignals(start(t, "s", nil)) })
 			t.Run("fork", func(t *testing.T) {
 				s := start(t, "f", nil)
@@ -148,12 +148,14 @@ func testArguments(s *subject, first, float string) {
 	s.expect(s.Continue, Stop{Kind: Exited, Status: 66})
 }
 
-func testAtomic(s *subject) {
-	s.breakAt("count")
-	s.expect(s.Continue, Stop{Kind: Breakpoint})
-	for steps := 0; s.registers().PC < s.symbols["main"]; steps++ {
-		if s.expect(s.Step, Stop{Kind: Stepped}); steps > 100 {
-			s.t.Fatal("stepping an atomic addition does not end")
+func testStepping(s *subject) {
+	for _, name := range []string{"count", "trapped"} {
+		s.breakAt(name)
+		s.expect(s.Continue, Stop{Kind: Breakpoint})
+		for steps := 0; s.registers().PC < s.symbols["main"]; steps++ {
+			if s.expect(s.Step, Stop{Kind: Stepped}); steps > 100 {
+				s.t.Fatalf("stepping %s does not end", name)
+			}
 		}
 	}
 	s.expect(s.Continue, Stop{Kind: Exited, Status: 1})

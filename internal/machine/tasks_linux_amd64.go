@@ -25,6 +25,8 @@ type task struct {
 
 	regs    unix.PtraceRegs
 	fetched bool
+
+	lastPC, lastSP uint64 // when it was last resumed on request
 }
 
 type status struct {
@@ -74,7 +76,11 @@ func (p *ptraced) run(step bool) (Stop, error) {
 	}
 	t := p.current
 	t.stepping = step
-	if regs, err := t.registers(); err == nil && t.signal == 0 && p.isBreakpoint(regs.Rip) {
+	regs, err := t.registers()
+	if err == nil {
+		t.lastPC, t.lastSP = regs.Rip, regs.Rsp
+	}
+	if err == nil && t.signal == 0 && p.isBreakpoint(regs.Rip) {
 		p.passBreakpoint(t, regs.Rip)
 	} else {
 		t.resume()
@@ -226,6 +232,7 @@ func (p *ptraced) signaled(t *task, signal unix.Signal) (stop Stop, report bool)
 	if signal == unix.SIGTRAP && !t.descendant {
 		switch info.code {
 		case trapBreakpoint, trapTrace, int32(unix.SIGTRAP): // the last: a step into a handler
+			p.hideTrapFlag(t)
 			return Stop{Kind: Stepped}, t.stepping
 		case fromKernel:
 			if ours, set := p.rewind(t); ours {
@@ -242,6 +249,20 @@ func (p *ptraced) signaled(t *task, signal unix.Signal) (stop Stop, report bool)
 		}
 	}
 	return stop, !t.descendant
+}
+
+// hideTrapFlag clears the flag that stepping sets, in the copy that a pushf has
+// just made. A popf would otherwise set it for good.
+func (p *ptraced) hideTrapFlag(t *task) {
+	const pushf, sizePrefix = 0x9c, 0x66
+	regs, err := t.registers()
+	if err != nil || regs.Rsp >= t.lastSP || regs.Rip-t.lastPC-1 > 1 {
+		return
+	}
+	var code, flags [2]byte
+	if p.Read(t.lastPC, code[:]) == nil && (code[0] == pushf || code == [2]byte{sizePrefix, pushf}) && p.Read(regs.Rsp, flags[:]) == nil {
+		_, _ = p.memory.WriteAt([]byte{flags[1] &^ 1}, int64(regs.Rsp+1)) // if it has gone, a wait reports that
+	}
 }
 
 // rewind moves the PC back over an int3 of ours, which may have been cleared

@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	"slices"
+	"strings"
 
 	"github.com/callframe-abi/callframe/ctype"
 )
@@ -44,23 +45,38 @@ func (p *Program) readDebug(file *elf.File) *debugInfo {
 	if file.Section(".debug_info") == nil {
 		return d
 	}
-	var err error
-	if d.data, err = file.DWARF(); err == nil {
-		err = d.readTree()
-	}
-	if err != nil {
+	if err := d.open(file); err != nil {
 		p.Notes = append(p.Notes, "the debug information cannot all be read: "+err.Error())
-	}
-	for _, name := range []string{".debug_info", ".debug_loc", ".debug_loclists", ".debug_addr"} {
-		if section := file.Section(name); section != nil {
-			d.sections[name], _ = section.Data() // without it, some variables have no place
-		}
 	}
 	for _, unit := range d.units {
 		p.readLines(d.data, unit.Entry)
 	}
 	p.sortRows()
 	return d
+}
+
+func (d *debugInfo) open(file *elf.File) (err error) {
+	for _, section := range file.Sections {
+		if strings.HasPrefix(section.Name, ".debug_") {
+			if d.sections[section.Name], err = section.Data(); err != nil {
+				return err
+			}
+		}
+	}
+	// debug/dwarf first reads each unit's names as if the table of string offsets
+	// had no header, and fails if that header is no offset, as on PowerPC with Clang.
+	offsets := d.sections[".debug_str_offsets"]
+	clear(offsets[:min(len(offsets), 8)])
+	s := d.sections
+	if d.data, err = dwarf.New(s[".debug_abbrev"], nil, nil, s[".debug_info"], s[".debug_line"], nil, s[".debug_ranges"], s[".debug_str"]); err != nil {
+		return err
+	}
+	for name, data := range s {
+		if err := d.data.AddSection(name, data); err != nil {
+			return err
+		}
+	}
+	return d.readTree()
 }
 
 func (d *debugInfo) readTree() error {

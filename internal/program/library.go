@@ -2,6 +2,8 @@ package program
 
 import (
 	_ "embed"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/callframe-abi/callframe/ctype"
@@ -24,7 +26,13 @@ func (p *Program) FormatArguments(function, format string) (types []*ctype.Type,
 	for {
 		_, rest, found := strings.Cut(format, "%")
 		if !found {
-			return types, true
+			return types, !slices.Contains(types, nil)
+		}
+		position := 0 // of %2$d
+		if digits, after, ok := strings.Cut(rest, "$"); ok {
+			if n, err := strconv.ParseUint(digits, 10, 8); err == nil {
+				position, rest = int(n), after
+			}
 		}
 		tail := strings.TrimLeft(rest, "-+ #0123456789.*'hlLqjzt")
 		if tail == "" {
@@ -44,6 +52,11 @@ func (p *Program) FormatArguments(function, format string) (types []*ctype.Type,
 		switch {
 		case t == nil:
 			return nil, false
+		case position > 0 && (scans || stars > 0):
+			return nil, false
+		case position > 0:
+			types = append(types, make([]*ctype.Type, max(0, position-len(types)))...)
+			types[position-1] = t
 		case !scans:
 			for range stars {
 				types = append(types, ctype.Int)

@@ -133,7 +133,8 @@ type Place struct {
 	Offset, Size int // within the variable; Size is 0 for all of it
 	Register     string
 	Address      uint64
-	Indirect     bool // the address was read from memory, so can change
+	Floating bool // the address counts from a register that is neither SP nor the frame pointer
+	Indirect bool // the address was read from memory, so can change
 }
 
 // State is what a variable's place can depend on.
@@ -195,6 +196,7 @@ func (p *Program) evaluate(f *Function, expression []byte, s State) (places []Pl
 			if op >= opBase0 && op != opRegister {
 				i := p.Arch.WordIndex(place.Register)
 				place.Register, place.Address, known = "", s.Registers.Word[max(i, 0)]+c.signed(), i >= 0
+				place.Floating = i != p.Arch.SP && i != p.Arch.FP
 			}
 		case op == opCFA:
 			place.Address, known = s.CFA, true

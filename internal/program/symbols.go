@@ -95,6 +95,9 @@ func (p *Program) readSymbols(file *elf.File) error {
 		case section.Flags&elf.SHF_EXECINSTR != 0 && kind != elf.STT_OBJECT:
 			p.labels = append(p.labels, found)
 		default:
+			if name, number, _ := strings.Cut(found.name, "."); name != "" && strings.Trim(number, "0123456789") == "" {
+				found.name = name // GCC numbers a function's static variables
+			}
 			p.objects = append(p.objects, found)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/frame"
 	"github.com/callframe-abi/callframe/internal/record"
 )
@@ -25,6 +26,11 @@ func InstantAt(t *record.Trace, step int) Instant {
 }
 
 func (in Instant) step() *record.Step { return &in.trace.Steps[in.player.Index()] }
+
+// findings returns the violations that have happened so far.
+func (in Instant) findings() []record.Finding {
+	return slices.DeleteFunc(slices.Clone(in.trace.Findings), func(f record.Finding) bool { return f.Step > in.player.Index() })
+}
 
 // A picture of a deep stack shows only its ends.
 const oldestShown, newestShown = 2, 8
@@ -54,6 +60,9 @@ type stackPointer struct {
 func (in Instant) pointers() []stackPointer {
 	m := in.trace.Machine
 	pointers := []stackPointer{{m.SP, in.player.Register(m.SP).Points}}
+	if target, err := abi.Lookup(m.Target); err == nil {
+		pointers[0].name = stackPointerName(target.Arch)
+	}
 	fp := in.player.Register(m.FP).Points
 	if fp == 0 || in.player.Depth() == 0 {
 		return pointers
@@ -66,6 +75,11 @@ func (in Instant) pointers() []stackPointer {
 		pointers = append(pointers, stackPointer{m.FP, fp})
 	}
 	return pointers
+}
+
+// FromSP writes a stack address as pictures of a trace do: "esp+4".
+func FromSP(arch abi.Arch, offset int64) string {
+	return fmt.Sprintf("%s%+d", stackPointerName(arch), offset)
 }
 
 // locate returns a slot's address as code would write it, and the registers that point at it.
@@ -133,6 +147,9 @@ func position(t *record.Trace, code int) string {
 		return ""
 	}
 	in := t.Code[code]
+	if in.Function == "" && in.Line == 0 {
+		return in.Address.String()
+	}
 	if in.Line == 0 {
 		return fmt.Sprintf("%s%+#x", in.Function, in.Offset)
 	}
@@ -158,6 +175,9 @@ func (in Instant) headline() string {
 func (in Instant) Text(style Style) string {
 	p := &page{style: style}
 	p.block(p.wrapped(Strong, in.headline(), 0, 2))
+	for _, f := range in.findings() {
+		p.block(FindingText(f, style))
+	}
 	p.block(in.stackText(style))
 	if depth := in.player.Depth(); depth > 0 {
 		f := in.player.Frame(depth - 1)
@@ -241,6 +261,7 @@ type InstantDocument struct {
 	Say       string             `json:"say"`
 	Frames    []tracedFrameJSON  `json:"frames"`
 	Registers []heldRegisterJSON `json:"registers"`
+	Findings  []record.Finding   `json:"violations,omitempty"`
 }
 
 type tracedFrameJSON struct {
@@ -271,7 +292,7 @@ type heldRegisterJSON struct {
 
 // Document lists the frames, innermost first. A struct or an array is one slot, with its parts as fields.
 func (in Instant) Document() InstantDocument {
-	d := InstantDocument{Target: in.trace.Machine.Target, Step: in.player.Index(), Say: in.step().Say, Frames: []tracedFrameJSON{}}
+	d := InstantDocument{Target: in.trace.Machine.Target, Step: in.player.Index(), Say: in.step().Say, Frames: []tracedFrameJSON{}, Findings: in.findings()}
 	for depth := in.player.Depth() - 1; depth >= 0; depth-- {
 		f := in.player.Frame(depth)
 		if depth > 0 {

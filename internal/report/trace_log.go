@@ -79,16 +79,12 @@ func (l *traceLog) next() {
 	}
 	for _, f := range l.trace.Findings {
 		if f.Step == l.player.Index() {
-			l.finding(f)
+			l.write(FindingText(f, l.style))
 		}
 	}
 	if !l.everyStep {
 		l.transfer(step, leaving)
 	}
-}
-
-func (l *traceLog) finding(f record.Finding) {
-	l.line(0, "", Bad, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule))
 }
 
 // transfer tells of the calls, returns and signals in a step.

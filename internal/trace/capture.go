@@ -11,6 +11,7 @@ import (
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/check"
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/program"
@@ -33,6 +34,7 @@ type capturer struct {
 	findings []record.Finding
 	notes    []string
 
+	checker *check.Checker
 	origins shadow.Origins
 	stack   []*activation
 	about   *isa.Inst
@@ -55,10 +57,12 @@ const (
 )
 
 func newCapturer(run *shadow.Run, o Options, out *output, cancel context.CancelCauseFunc) *capturer {
-	return &capturer{
+	c := &capturer{
 		run: run, program: run.Program, arch: run.Arch, options: o, output: out, cancel: cancel,
-		seen: image{}, floats: make([][]byte, len(run.Arch.Vectors)+x87Registers(run.Arch)),
+		seen: image{}, floats: make([][]byte, len(run.Arch.Vectors)+x87Registers(run.Arch)), checker: check.New(run),
 	}
+	c.checker.Now = func() int { return len(c.steps) }
+	return c
 }
 
 func x87Registers(a *machine.Arch) int {
@@ -72,6 +76,9 @@ func (c *capturer) follow(ctx context.Context) error {
 	for c.end.Reason == "" {
 		e, err := c.run.Next()
 		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		if err := c.checker.See(e); err != nil {
 			return err
 		}
 		switch e.Kind {
@@ -374,6 +381,10 @@ func (c *capturer) finish(cause error) {
 			c.steps = append(c.steps, &step{kind: shadow.Interrupted})
 		}
 		c.steps[len(c.steps)-1].detailed().output += c.output.take()
+	}
+	c.findings = c.checker.Findings()
+	for i := range c.findings {
+		c.findings[i].Step = min(c.findings[i].Step, len(c.steps)-1)
 	}
 	c.notes = append(c.notes, c.run.Notes...)
 	if c.output.mute() {

@@ -38,6 +38,7 @@ type liveFrame struct {
 	depth     int
 	marks     []mark // by rising address; none overlap
 	variables []placed
+	ready     bool // its prologue is complete
 	dirty     bool
 }
 
@@ -47,7 +48,7 @@ type mark struct {
 	record.Label
 	leaves   []ctype.Leaf // what it holds, if that is known; several for bit-fields that share bytes
 	fixnum   bool
-	open     bool // a library function was given its address, and may use more of what lies above
+	open     bool // its size is not known, so what lies above may be part of it
 	kind     markKind
 	argument *argument // that it holds, or is a copy of
 
@@ -236,7 +237,7 @@ func (r *replayer) content(f *liveFrame, m *mark) record.Content {
 func (r *replayer) read(f *liveFrame, m *mark) record.Content {
 	const most = 1024
 	shown := span{m.low, min(m.high, m.low+most)}
-	if !r.memory.anyWritten(shown) || m.Role == rolePadding && m.kind != filler {
+	if !r.memory.anyWritten(shown) || m.Role == rolePadding {
 		return record.Content{}
 	}
 	data := r.memory.load(m.low, shown.size())
@@ -348,6 +349,9 @@ func (r *replayer) flush(f *liveFrame) {
 	if f.depth+1 < len(r.frames) {
 		callee = r.frames[f.depth+1]
 		sp, low = callee.sp, r.floor(f)
+		if now := r.sp(); callee == r.top() && low < now && now <= callee.top() {
+			low = now // the callee has popped some of what it was given
+		}
 	} else if len(f.marks) > 0 && f.marks[0].low < sp {
 		low = min(f.marks[0].low, sp-uint64(f.convention.RedZone))
 	} else if f.library || f.sp-sp > maxSpan {

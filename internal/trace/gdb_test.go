@@ -72,7 +72,11 @@ func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) 
 		folder, err := os.MkdirTemp("", "gdb") //nolint:usetesting // a socket's path must be short
 		tooltest.Check(t, err)
 		socket := filepath.Join(folder, "socket")
-		qemu := tooltest.Need(t, tools.QEMU).With("-g", socket, p.Executable).Cmd(t.Context())
+		command := tooltest.Need(t, tools.QEMU)
+		if p.Target.Name == arm64 {
+			command = command.With("-cpu", "cortex-a72") // gdb 13 cannot unwind a signal frame with SVE state from qemu
+		}
+		qemu := command.With("-g", socket, p.Executable).Cmd(t.Context())
 		qemu.Dir = folder // for its core file
 		tooltest.Check(t, qemu.Start())
 		t.Cleanup(func() { _, _ = qemu.Wait(), os.RemoveAll(folder) })
@@ -101,7 +105,7 @@ func (c *tally) compare(t *testing.T, p *program.Program, trace *record.Trace, v
 	var last record.Address
 	var inBody []bool // of each frame: past its prologue, and not yet in its epilogue, where DWARF does not hold
 	for i, step := range trace.Steps {
-		if strings.Contains(step.Say, "restores the caller's") || strings.Contains(step.Say, "reloads the return address") || step.Event == record.Return {
+		if strings.Contains(step.Say, "restores ") || strings.Contains(step.Say, "reloads the return address") || step.Event == record.Return {
 			inBody[len(inBody)-1] = false
 		}
 		if step.Code != record.NoCode && trace.Code[step.Code].Address != last {

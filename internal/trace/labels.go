@@ -118,15 +118,22 @@ func (r *replayer) markAllocation(f *liveFrame, block *allocation) {
 	default:
 		f.add(labelled(block.span, filler, roleTemporary, "", neverWritten))
 	}
-	for _, written := range block.foreign {
-		f.add(labelled(written.within(block.span), filler, roleTemporary, "", ""))
+	if block.kind == fixedSize {
+		for _, written := range block.foreign {
+			f.add(labelled(written.within(block.span), filler, roleTemporary, "", ""))
+		}
+		for _, written := range block.arrays {
+			array := labelled(written.within(block.span), buffer, roleLocal, "", "written as an array")
+			array.open = true
+			f.add(array)
+		}
 	}
 	r.markLinkage(f, block.low)
 	for _, home := range block.shadows {
 		f.add(labelled(home.within(block.span), filler, roleShadow, "", "for callees"))
 	}
 	for _, t := range block.targets {
-		if m := f.markAt(t.low); m != nil && m.Role != roleAlloca {
+		if m := f.markAt(t.low); m != nil && m.kind < buffer {
 			marks := r.targetMarks(t.within(block.span), t.use)
 			marks[len(marks)-1].open = t.use.callee.library
 			f.put(t.within(block.span), marks...)
@@ -161,13 +168,17 @@ func (r *replayer) targetMarks(where span, u use) []mark {
 		return r.valueMarks(where, 0, arg.Type, labelled(where, lasting, roleOutgoing, arg.label(), "copy that "+arg.brief()+" of "+u.callee.name+" points to"))
 	}
 	m := labelled(where, buffer, roleLocal, "", "its address is "+arg.label()+" of "+u.callee.name)
-	switch {
-	case arg.Type == nil || arg.Pass == abi.Direct && r.model.Size(arg.Type.Elem()) <= 1 && arg.Type.Elem().Kind() != ctype.KindSChar:
+	if arg.Type == nil || arg.Pass == abi.Direct && r.model.Size(arg.Type.Elem()) <= 1 && arg.Type.Elem().Kind() != ctype.KindSChar {
 		return []mark{labelled(where, buffer, roleTemporary, "", "")} // a byte may be the first of any number
-	case arg.Pass == abi.Indirect:
-		return r.valueMarks(where, 0, arg.Type, m)
 	}
-	return r.valueMarks(where, 0, arg.Type.Elem(), m)
+	t := arg.Type
+	if arg.Pass == abi.Direct {
+		t = t.Elem()
+	}
+	if t.Kind().IsRecord() {
+		m.Name = "(*" + arg.label() + ")" // for its fields to hang from
+	}
+	return r.valueMarks(where, 0, t, m)
 }
 
 // writeMarks labels a write to the stack by where its value came from and what became of it.
@@ -276,7 +287,7 @@ func (r *replayer) markWrite(f *liveFrame, w *effect) {
 	old := f.overlapping(where)
 	for i := range old {
 		if old[i].kind == variable && !(overrides && w.use.kind == passed) || old[i].kind >= buffer && !overrides && old[i].Role != roleTemporary {
-			if len(old) == 1 && old[i].Role == roleLocal && old[i].argument == nil && marks[0].Role == roleLocal {
+			if len(old) == 1 && old[i].kind == buffer && old[i].argument == nil && marks[0].Role == roleLocal {
 				old[i].argument = marks[0].argument
 			}
 			return

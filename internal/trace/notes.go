@@ -103,6 +103,7 @@ type allocation struct {
 	first   []*effect // the first write to each part
 	crowded bool      // there were more than first holds
 	foreign []span    // what other functions write through pointers
+	arrays  []span    // what one instruction writes piece by piece
 	targets []target
 	shadows []span // shadow space, left for callees
 }

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/shadow"
 )
 
@@ -88,6 +88,7 @@ func (r *replayer) step(index int, s *step) {
 	if s.kind == shadow.Ran {
 		say = r.execute(index, s, &before)
 		out.Built = r.top().built == index
+		r.top().ready = r.top().built <= index
 	}
 	var ended []*liveFrame
 	for range s.pops {
@@ -170,7 +171,7 @@ func (r *replayer) execute(index int, s *step, before *machine.Registers) string
 			r.markWrite(f, w)
 		}
 	}
-	if freed := (span{oldSP, sp}); sp > oldSP && s.pops == 0 {
+	if freed := (span{oldSP, sp}); sp > oldSP && s.pops == 0 && s.inst.Kind != isa.Return { // a return that goes astray leaves its evidence
 		act.freedArguments = r.free(f, freed)
 	}
 	f.dirty = f.dirty || sp != oldSP
@@ -273,7 +274,7 @@ func (r *replayer) result(f *liveFrame) string {
 }
 
 func (r *replayer) push(a *activation) {
-	f := &liveFrame{activation: a, depth: len(r.frames), dirty: true}
+	f := &liveFrame{activation: a, depth: len(r.frames), ready: a.built < 0, dirty: true}
 	if a.convention.Lisp != nil {
 		r.fixnumShift = a.convention.Lisp.FixnumShift
 	}
@@ -317,9 +318,10 @@ func (a *activation) ordered() (arguments []*argument) {
 // place lists where an argument is, as an assembly programmer would write it.
 func (r *replayer) place(arg *argument) string {
 	var places []string
+	arch := r.program.Target.Arch
 	for _, piece := range arg.Pieces {
 		if piece.Reg == abi.NoReg {
-			places = append(places, fmt.Sprintf("%s+%d", r.arch.Words[r.arch.SP], piece.Stack))
+			places = append(places, report.FromSP(arch, piece.Stack))
 		} else {
 			places = append(places, piece.Reg.Sized(piece.Size))
 		}

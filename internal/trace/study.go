@@ -192,31 +192,37 @@ func (c *capturer) studyStore(e *shadow.Event, a *activation, w *effect) {
 	if w.address >= a.top() {
 		c.studyForeignStore(w.span())
 	}
+	block := a.allocationAt(w.address)
+	if block == nil || block.crowded || slices.ContainsFunc(block.first, func(first *effect) bool { return first.span().overlaps(w.span()) }) {
+		return
+	}
 	const most = 128
-	if block := a.allocationAt(w.address); block != nil && !block.crowded &&
-		!slices.ContainsFunc(block.first, func(first *effect) bool { return first.span().overlaps(w.span()) }) {
+	if i := slices.IndexFunc(block.first, func(first *effect) bool { return first.flow == w.flow }); i >= 0 && (a.function == nil || a.function.Assembly) {
+		block.arrays = cover(cover(block.arrays, block.first[i].span()), w.span())
+	} else {
 		block.first = append(block.first, w)
 		block.crowded = len(block.first) == most
 	}
 }
 
 func (c *capturer) studyForeignStore(where span) {
-	owner := sort.Search(len(c.stack), func(i int) bool { return c.stack[i].sp <= where.low }) - 1
-	if owner < 0 {
-		return
+	if owner := sort.Search(len(c.stack), func(i int) bool { return c.stack[i].sp <= where.low }) - 1; owner >= 0 {
+		if block := c.stack[owner].allocationAt(where.low); block != nil {
+			block.foreign = cover(block.foreign, where)
+		}
 	}
-	block := c.stack[owner].allocationAt(where.low)
-	if block == nil || block.kind != fixedSize {
-		return
-	}
+}
+
+// cover adds a span to a short list, by widening one that it touches if there is one.
+func cover(spans []span, where span) []span {
 	const most = 32
-	i := slices.IndexFunc(block.foreign, func(s span) bool { return s.low <= where.high && where.low <= s.high })
-	if i < 0 && len(block.foreign) < most {
-		block.foreign = append(block.foreign, where)
-		return
+	i := slices.IndexFunc(spans, func(s span) bool { return s.low <= where.high && where.low <= s.high })
+	if i < 0 && len(spans) < most {
+		return append(spans, where)
 	}
-	s := &block.foreign[max(i, 0)]
+	s := &spans[max(i, 0)]
 	*s = span{min(s.low, where.low), max(s.high, where.high)}
+	return spans
 }
 
 func (a *activation) allocationAt(address uint64) *allocation {

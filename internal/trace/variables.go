@@ -41,6 +41,9 @@ func (r *replayer) placeVariables(f *liveFrame) {
 			if places[0].Size > 0 {
 				where.high = where.low + uint64(places[0].Size)
 			}
+			if places[0].Floating && (where.low >= f.sp || where.low < f.builtRegisters.Word[r.arch.SP]) {
+				continue // its register is set later
+			}
 			if where.size() > 0 && where.low < f.sp+maxArguments+uint64(f.area()) && where.low+maxSpan > f.sp {
 				f.variables = append(f.variables, placed{span: where, Variable: v})
 			}
@@ -65,7 +68,7 @@ func (r *replayer) showVariables(f *liveFrame) {
 		v := &f.variables[i]
 		// One below the prologue's SP is in the red zone for as long as SP stays there.
 		room := v.low >= sp || v.low < builtSP && sp == builtSP && f.calls == 0 && v.low+uint64(f.convention.RedZone) >= sp
-		wanted := room && (!v.shared || r.program.InScope(v.Variable, r.state.PC))
+		wanted := room && (f.ready || v.low < f.sp) && (!v.shared || r.program.InScope(v.Variable, r.state.PC))
 		if wanted && !v.shown {
 			r.markVariable(f, v.Variable, v.span, 0, v.Type, variable)
 		}
@@ -99,6 +102,10 @@ func (r *replayer) showMoving(f *liveFrame, v *program.Variable, place program.P
 			if where := spanOf(place.Address, r.model.Size(t)); where.high <= m.high {
 				f.put(where, r.valueMarks(where, 0, t, labelled(where, variable, roleAlloca, v.Name, ""))...)
 			}
+		}
+	case v.Fixed() && v.Length == nil && place.Floating && !place.Indirect:
+		if where := spanOf(place.Address, r.model.Size(v.Type)); m.kind != variable && m.kind != lasting && where.high <= f.sp {
+			r.markVariable(f, v, where, 0, v.Type, variable)
 		}
 	case m.low == place.Address && m.Name == "" && (m.Role == roleTemporary || m.Role == roleLocal) && m.kind != filler && !place.Indirect:
 		size := r.model.Size(v.Type)

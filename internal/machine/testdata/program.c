@@ -6,6 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#define __builtin_ia32_readeflags __builtin_ia32_readeflags_u64
+#else
+#define __builtin_ia32_readeflags __builtin_ia32_readeflags_u32
+#endif
+
 int marker = 0x01020304;
 
 double work(int n, double x) { return n + x; }
@@ -21,6 +27,16 @@ void handler(int signal) { marker = signal; }
 
 int count(void) { return __sync_add_and_fetch(&marker, 1); }
 
+/* Is the trap flag in a copy of the flags? */
+int trapped(void)
+{
+#if defined __x86_64__ || defined __i386__
+    return __builtin_ia32_readeflags() >> 8 & 1;
+#else
+    return 0;
+#endif
+}
+
 int main(int argc, char **argv)
 {
     pthread_t threads[4];
@@ -29,7 +45,7 @@ int main(int argc, char **argv)
     case 'w':
         return work(getchar(), 1.5);
     case 'a':
-        return count() == 0x01020305;
+        return count() == 0x01020305 && !trapped();
     case 't':
         for (int i = 0; i < 4; i++)
             pthread_create(&threads[i], 0, many, 0);
