@@ -133,8 +133,8 @@ type Place struct {
 	Offset, Size int // within the variable; Size is 0 for all of it
 	Register     string
 	Address      uint64
-	Floating bool // the address counts from a register that is neither SP nor the frame pointer
-	Indirect bool // the address was read from memory, so can change
+	Floating     bool // the address counts from a register that is neither SP nor the frame pointer
+	Indirect     bool // the address was read from memory, so can change
 }
 
 // State is what a variable's place can depend on.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ func (t *Trace) Write(w io.Writer) error {
 
 // Read reads a trace and checks that it can be played.
 func Read(data []byte) (*Trace, error) {
-	var t Trace
+	t := Trace{Steps: make([]Step, 0, bytes.Count(data, []byte("\n,{"))+1)} // growing it would double the memory
 	err := json.Unmarshal(data, &t)
 	if t.Schema > Schema {
 		return nil, fmt.Errorf("the trace has schema %d, and this version of callframe reads schema %d", t.Schema, Schema)
@@ -45,7 +46,7 @@ func Read(data []byte) (*Trace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a saved trace: %w", err)
 	}
-	if t.Schema != Schema || t.Steps == nil {
+	if t.Schema != Schema || len(t.Steps) == 0 {
 		return nil, errors.New("not a saved trace: it has no schema or no steps; write one with --format json and without --at")
 	}
 	if err := t.Validate(); err != nil {

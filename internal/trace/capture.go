@@ -34,6 +34,7 @@ type capturer struct {
 	findings []record.Finding
 	notes    []string
 
+	named   map[string]abi.Reg
 	checker *check.Checker
 	origins shadow.Origins
 	stack   []*activation
@@ -60,6 +61,10 @@ func newCapturer(run *shadow.Run, o Options, out *output, cancel context.CancelC
 	c := &capturer{
 		run: run, program: run.Program, arch: run.Arch, options: o, output: out, cancel: cancel,
 		seen: image{}, floats: make([][]byte, len(run.Arch.Vectors)+x87Registers(run.Arch)), checker: check.New(run),
+	}
+	c.named = map[string]abi.Reg{}
+	for _, reg := range c.program.Target.Arch.Regs() {
+		c.named[reg.String()] = reg
 	}
 	c.checker.Now = func() int { return len(c.steps) }
 	return c
@@ -208,7 +213,7 @@ func (c *capturer) readFloats(s *step) error {
 func (c *capturer) activate(e *shadow.Event, f *shadow.Frame, replaced *activation, s *step) *activation {
 	a := &activation{
 		name: f.Name, function: f.Function, sp: f.SP, back: f.Return, signal: f.Signal, library: !f.Stepped, tail: f.Tail,
-		built: -1, progress: newProgress(),
+		built: -1, named: c.named, progress: newProgress(),
 	}
 	if f.Inner {
 		a.function = nil

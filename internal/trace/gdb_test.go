@@ -57,7 +57,7 @@ func TestAgreesWithGDB(t *testing.T) {
 			total.compare(t, p, run(t, p, Options{}), views)
 		})
 	}
-	t.Logf("%d builds: %+v", len(variants), total)
+	t.Logf("compared: %+v", total)
 }
 
 func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) {
@@ -77,7 +77,6 @@ func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) 
 			command = command.With("-cpu", "cortex-a72") // gdb 13 cannot unwind a signal frame with SVE state from qemu
 		}
 		qemu := command.With("-g", socket, p.Executable).Cmd(t.Context())
-		qemu.Dir = folder // for its core file
 		tooltest.Check(t, qemu.Start())
 		t.Cleanup(func() { _, _ = qemu.Wait(), os.RemoveAll(folder) })
 		for _, err := os.Stat(socket); err != nil; _, err = os.Stat(socket) {
@@ -98,10 +97,11 @@ func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) 
 }
 
 // A tally counts what has been compared.
-type tally struct{ Steps, Frames, Variables int }
+type tally struct{ Builds, Steps, Frames, Variables int }
 
 func (c *tally) compare(t *testing.T, p *program.Program, trace *record.Trace, views []gdbView) {
 	player := record.NewPlayer(trace)
+	c.Builds++
 	var last record.Address
 	var inBody []bool // of each frame: past its prologue, and not yet in its epilogue, where DWARF does not hold
 	for i, step := range trace.Steps {

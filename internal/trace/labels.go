@@ -106,10 +106,15 @@ func (r *replayer) markAllocation(f *liveFrame, block *allocation) {
 	case block.kind == runTimeSize:
 		// What calls need at SP moves down with it, and the block goes above that.
 		var bottom uint64
-		if align := uint64(f.convention.StackAlign); r.arch.Link >= 0 {
+		if align := uint64(2 * r.arch.WordSize); r.arch.Link >= 0 {
 			bottom = (uint64(max(f.outgoing, f.convention.ArgumentBase)) + align - 1) / align * align
 		}
-		where := span{block.low + bottom, block.high + bottom}
+		where := span{block.low + bottom, min(block.high+bottom, f.sp)}
+		for _, m := range f.overlapping(where) {
+			if m.kind == variable {
+				where.high = min(where.high, m.low)
+			}
+		}
 		f.add(labelled(span{block.low, where.low}, filler, roleTemporary, "", neverWritten))
 		f.add(labelled(where, lasting, roleAlloca, "", ""))
 		r.memory.setWritten(where, false)
@@ -198,7 +203,7 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 		}
 		return []mark{m}
 	}
-	reg, _ := r.program.Target.Arch.Reg(origin.Register)
+	reg := f.named[origin.Register]
 	fromEntry := origin.Kind >= shadow.EntryRegister && !origin.Shifted
 	switch {
 	case u.kind == implicit:
@@ -255,7 +260,7 @@ func (a *activation) entryArgument(origin shadow.Origin) int {
 	i := -1
 	if origin.Kind == shadow.EntryStack {
 		i = a.argumentAt(abi.NoReg, int64(origin.Offset))
-	} else if reg, ok := a.convention.Target.Arch.Reg(origin.Register); ok {
+	} else if reg, ok := a.named[origin.Register]; ok {
 		i = a.argumentAt(reg, 0)
 	}
 	if i < 0 || origin.Shifted || !a.arguments[i].real() {

@@ -132,7 +132,8 @@ type activation struct {
 	library    bool
 	tail       bool
 	convention *abi.Convention
-	plan       *abi.Plan // nil if it has no prototype
+	named      map[string]abi.Reg // the target's registers; NoReg for any other name
+	plan       *abi.Plan          // nil if it has no prototype
 	arguments  []argument
 
 	built          int // the step that completes its prologue, or -1

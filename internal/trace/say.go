@@ -235,7 +235,7 @@ func (r *replayer) sayLoad(a *action, i int) string {
 	f, w, from := a.frame, a.effects[i], a.sources[i]
 	full := w.flow.Dst.Reg
 	register := full
-	if reg, ok := r.program.Target.Arch.Reg(full); ok && w.flow.Dst.Off == 0 {
+	if reg, ok := f.named[full]; ok && w.flow.Dst.Off == 0 {
 		register = reg.Sized(int64(w.size()))
 	}
 	sp := r.arch.Words[r.arch.SP]

@@ -115,7 +115,7 @@ func (c *capturer) readRegister(a *activation, l isa.Loc) {
 	if w := a.registers[l.Reg]; w != nil {
 		w.read = true
 	} else if l.Size > 0 && a.unknown() && a.calls == 0 && c.origins.Register(l.Reg).Is(l.Reg) {
-		reg, _ := c.program.Target.Arch.Reg(l.Reg)
+		reg := a.named[l.Reg]
 		piece := abi.Piece{Reg: reg, Size: int64(min(l.Size, 8))}
 		if slices.Contains(a.convention.IntArgs, reg) {
 			a.confirmArgument(piece, a.position(piece))
@@ -157,7 +157,7 @@ func (a *activation) studyLoad(w *effect) {
 	if store == nil || w.flow.Op != isa.Copy || store.source() != name || store.calls == a.calls {
 		return
 	}
-	reg, known := a.convention.Target.Arch.Reg(name)
+	reg, known := a.named[name]
 	guessed := store.use.kind == passed && store.use.callee.arguments[store.use.index].evidence != nil
 	if known && !a.lastCall.convention.Preserves(reg) && store.origin.Register != a.link() && (store.use.kind == unused || guessed) {
 		store.use = use{kind: kept, callee: a.lastCall}
@@ -259,8 +259,13 @@ func (c *capturer) studySP(e *shadow.Event, a *activation, s *step) {
 			return l.Reg != sp && origin.Kind != shadow.Constant && origin.Register != sp
 		})
 		switch {
+		case c.arch.Link >= 0 && len(a.allocations) == 0: // the frame itself, perhaps aligned at the same time
 		case flow.Op == isa.Move || flow.Op == isa.And:
-			s.grew.kind = alignment
+			if flow.Src[0].Reg == sp {
+				s.grew.kind = alignment
+			} else if varies {
+				s.grew.kind = runTimeSize
+			}
 		case varies:
 			s.grew.kind = runTimeSize
 		}
@@ -303,7 +308,7 @@ func (a *activation) saves(w *effect) bool {
 	if w.origin.Kind != shadow.EntryRegister || w.origin.Shifted {
 		return false
 	}
-	reg, _ := a.convention.Target.Arch.Reg(w.origin.Register)
+	reg := a.named[w.origin.Register]
 	return w.origin.Register == a.link() || w.origin.Register == "cr" || slices.Contains(a.convention.Preserved, reg)
 }
 
@@ -313,7 +318,7 @@ func (a *activation) savesVararg(w *effect) bool {
 		return false
 	}
 	conv := a.convention
-	reg, _ := conv.Target.Arch.Reg(w.origin.Register)
+	reg := a.named[w.origin.Register]
 	return slices.Index(conv.IntArgs, reg) >= a.plan.Named.Ints || slices.Index(conv.FloatArgs, reg) >= a.plan.Named.Floats
 }
 
