@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -58,16 +57,10 @@ come side by side.`,
 // mostPanels is how many functions and types one SVG picture may hold.
 const mostPanels = 60
 
-const parserHeadroom = 16 << 20
-
 func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if f.brief && f.output.format != "text" {
 		return usagef("--brief is only for --format text")
 	}
-	// Nearly all that the parser allocates stays in use, so early collections free nothing and take a quarter
-	// of the time. This block puts them off; it is never touched, so it takes no memory.
-	defer runtime.KeepAlive(make([]byte, parserHeadroom))
-
 	conventions, err := f.targets.conventions()
 	if err != nil {
 		return err

@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -39,9 +42,17 @@ func (f *inputFlags) withVarargs(cmd *cobra.Command) *inputFlags {
 
 // read reads INPUT: C text, a file, or "-".
 func (f *inputFlags) read(cmd *cobra.Command, argument string) (*input.Source, error) {
+	delayFirstCollection()
 	f.Stdin = cmd.InOrStdin()
 	return input.Read(argument, f.Options)
 }
+
+// delayFirstCollection lets the heap grow to 32 MB, not 4, before it is first collected. Nearly all that
+// the parser allocates stays in use, so earlier collections free nothing and take a quarter of its time.
+var delayFirstCollection = sync.OnceFunc(func() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+})
 
 // parse reads source for one target, and prints its warnings.
 func (f *inputFlags) parse(cmd *cobra.Command, source *input.Source, target *abi.Target) (*input.Result, error) {

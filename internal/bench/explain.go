@@ -130,7 +130,7 @@ func benchWindowsHeader(b *bench) {
 
 // benchScaling explains every function of a header, each with a struct and a macro of its own.
 func benchScaling(b *bench) {
-	const few = 3000
+	const few = 2000
 	explainAll := func(count int) job {
 		var header strings.Builder
 		for i := range count {
