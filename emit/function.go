@@ -367,7 +367,7 @@ func (f *Function) checked(o Operand) Operand {
 	}
 	switch at := &o.at; {
 	case at.kind == nowhere || at.kind == isConstant || at.anchor != byRegister:
-	case !f.knows(at.reg):
+	case at.reg == abi.NoReg || f.reg(at.reg.String()) != at.reg:
 		f.u.failf("%s: %s has no register %q", f.symbol, f.u.target, at.reg)
 	case slices.Contains(f.Temporaries(), at.reg):
 		f.u.failf("%s: %s is a temporary, so it cannot be in an operand", f.symbol, at.reg)
@@ -377,11 +377,6 @@ func (f *Function) checked(o Operand) Operand {
 		at.anchorAt(byEntry, f.frame.FPOffset)
 	}
 	return o
-}
-
-func (f *Function) knows(r abi.Reg) bool {
-	found, ok := f.conv.Target.Arch.Reg(r.String())
-	return ok && found == r
 }
 
 func (p *place) anchorAt(a anchor, offset int64) {
@@ -452,10 +447,7 @@ func (f *Function) restoreSlot(s frame.Slot) {
 }
 
 // reg returns a register by its name.
-func (f *Function) reg(name string) abi.Reg {
-	r, _ := f.conv.Target.Arch.Reg(name)
-	return r
-}
+func (f *Function) reg(name string) abi.Reg { return f.u.reg(name) }
 
 func (f *Function) regs(names string) (regs []abi.Reg) {
 	for name := range strings.FieldsSeq(names) {

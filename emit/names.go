@@ -63,12 +63,22 @@ func (u *Unit) spell(symbol string) string {
 	if u.nasm {
 		return "$" + symbol
 	}
-	_, register := u.target.Arch.Reg(symbol)
+	register := len(symbol) <= len("xmm15") && u.reg(symbol) != abi.NoReg
 	odd := strings.ContainsFunc(symbol, func(r rune) bool { return r > unicode.MaxASCII || r == '?' || r == '$' })
 	if register || odd || symbol[0] == '@' {
 		return `"` + symbol + `"`
 	}
 	return symbol
+}
+
+// reg returns the register with this name, if there is one.
+func (u *Unit) reg(name string) abi.Reg {
+	r, known := u.registers[name]
+	if !known {
+		r, _ = u.target.Arch.Reg(name)
+		u.registers[name] = r
+	}
+	return r
 }
 
 // plain returns name with only the characters that need no quotes anywhere.

@@ -41,6 +41,7 @@ func Imm(n int64) Operand { return Operand{at: constant(n)} }
 func Mem(base abi.Reg, offset int64) Operand { return Operand{at: register(base).deref().plus(offset)} }
 
 // Global returns the memory that starts at a symbol. Its [Operand.Address] is the symbol's value.
+// The symbol must be global or weak: 64-bit code finds it in the GOT, which has no entries for local labels.
 func Global(name string) Operand {
 	return Operand{at: place{kind: inMemory, anchor: byName, symbol: name}, name: strings.TrimPrefix(name, "=")}
 }

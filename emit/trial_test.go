@@ -277,7 +277,7 @@ const lispPrelude = `
 code call_lisp, shim_lisp;
 static void check_lisp_call(int count) {
 	if (lisp_count != BOX(count)) fail("nargs is wrong");
-	if (count > SHIFT && (lisp_markers[0] != MARKER || lisp_markers[1] != MARKER)) fail("a marker is wrong");
+	if (count > SHIFT && !TAIL_CALLS && (lisp_markers[0] != MARKER || lisp_markers[1] != MARKER)) fail("a marker is wrong");
 	if (lisp_return % 8 != (sizeof(word) == 4 ? 5 : 4) && !TAIL_CALLS) fail("the return address has the wrong tag");
 }
 `
@@ -360,7 +360,7 @@ func (p *program) check() {
 	tailCalls := 0
 	assembly := text(p.t, p.unit)
 	if strings.Contains(assembly, "tail call") {
-		tailCalls = 1 // the return address is then call_lisp's
+		tailCalls = 1 // a slide leaves call_lisp's return address, and the old link where the markers were
 	}
 	source := fmt.Sprintf("%s%s#define TAIL_CALLS %d\n%scode guard, guard_win64;\nvoid reference_lisp(void) {}\n%sconst struct trial trials[] = {\n%s{0}};\n",
 		siggen.Prelude, must(os.ReadFile("testdata/harness.c")), tailCalls, lispPrelude, p.source.String(), p.table.String())

@@ -40,14 +40,15 @@ type Unit struct {
 
 	defined, used     []string // symbols, in order
 	isDefined, isUsed map[string]bool
-	lispSymbols       []string // the functions that are called through a symbol
+	registers         map[string]abi.Reg // by name, or NoReg: looking one up in package abi is slow
+	lispSymbols       []string           // the functions that are called through a symbol
 }
 
 type line struct{ code, comment string }
 
 // New returns an empty unit for the target.
 func New(t *abi.Target, syntax Syntax) *Unit {
-	u := &Unit{target: t, nasm: syntax == NASM, isDefined: map[string]bool{}, isUsed: map[string]bool{}}
+	u := &Unit{target: t, nasm: syntax == NASM, registers: map[string]abi.Reg{}, isDefined: map[string]bool{}, isUsed: map[string]bool{}}
 	switch {
 	case syntax != GAS && syntax != NASM:
 		u.failf("unknown syntax %q: choose gas or nasm", string(syntax))
@@ -94,6 +95,10 @@ func (u *Unit) Text() (string, error) {
 	file.trailer()
 	var b strings.Builder
 	for _, l := range file.lines {
+		// NASM 2.16 crashes on a call through the PLT to a function of the same file.
+		if code, ok := strings.CutSuffix(l.code, throughPLT); ok && u.isDefined[code[strings.LastIndex(code, " $")+2:]] {
+			l.code = code
+		}
 		b.WriteString(u.format(l))
 		b.WriteByte('\n')
 	}

@@ -279,6 +279,9 @@ func (x *x86) copyLoop(s *scratch, dst, src place, size, unit int64, data abi.Re
 	x.ins("jge", again)
 }
 
+// throughPLT ends a call in NASM that may leave the executable.
+const throughPLT = " wrt ..plt"
+
 func (x *x86) call(to target) { x.branch("call", to) }
 
 func (x *x86) branch(mnemonic string, to target) {
@@ -289,7 +292,7 @@ func (x *x86) branch(mnemonic string, to target) {
 	case to.symbol == "":
 		x.ins(mnemonic, x.u.choose("*", "")+x.text(to.at, x.word))
 	case x.u.nasm && x.u.elf() && x.word == 8:
-		x.ins(mnemonic, x.u.refer(to.symbol)+" wrt ..plt")
+		x.ins(mnemonic, x.u.refer(to.symbol)+throughPLT)
 	default:
 		x.ins(mnemonic, x.u.refer(to.symbol))
 	}

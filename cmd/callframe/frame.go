@@ -26,7 +26,7 @@ alloca. It is the frame that 'emit function' builds from the same flags.
 --stage shows one moment instead. The two slide stages are those of a tail call
 to the function of --calls.`,
 		Example: `  callframe frame 'int f(int a)' --locals 'int n; char buf[20];' --saves rbx,r12
-  callframe frame -t win64 'void f(void)' --calls 'int g(int, int, int, int, int)'
+  callframe frame -t win64 'void f(void)' --calls 'int g(int, double)'
   callframe frame -t powerpc 'int f(int a, ...)' --alloca --format svg -o f.svg
   callframe frame -t i686 --conv lisp 'int f(int a, int b, int c)' --optional 2`,
 		Args: oneArgument(inputArgument),
