@@ -26,19 +26,12 @@ func verbsByTarget() []verbCheck {
 	everywhere := func(*abi.Target) error { return nil }
 	return []verbCheck{
 		{"explain", everywhere},
-
 		{"frame", framesWorkOn},
-
 		{"emit", framesWorkOn},
-
 		{"run", launch.Check},
-
 		{"trace", programsRunOn},
-
 		{"check", programsRunOn},
-
 		{"verify", verify.CheckTools},
-
 		{"symbol", everywhere},
 	}
 }

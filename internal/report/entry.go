@@ -265,7 +265,7 @@ type Call struct {
 func (c Call) declaration() string {
 	t := ctype.FuncOf(*c.Plan.Func)
 	if c.Symbol == "" {
-		return "typedef " + ctype.PointerTo(t).Declare(c.Name)
+		return ctype.PointerTo(t).Declare(c.Name)
 	}
 	return t.Declare(c.Name)
 }
