@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/stackvm"
@@ -105,8 +106,13 @@ func (f *traceFlags) obtain(ctx context.Context, cmd *cobra.Command, args []stri
 	if err != nil {
 		return nil, err
 	}
+	f.options.Args = programArgs
+	return f.run(ctx, cmd, p)
+}
+
+func (f *traceFlags) run(ctx context.Context, cmd *cobra.Command, p *program.Program) (*record.Trace, error) {
 	defer p.Close()
-	f.options.Args, f.options.Stdin = programArgs, cmd.InOrStdin()
+	f.options.Stdin = cmd.InOrStdin()
 	if f.out.format != "text" || f.out.path != "" || f.oneInstant(cmd) {
 		f.options.Echo = cmd.ErrOrStderr()
 	}
@@ -116,11 +122,22 @@ func (f *traceFlags) obtain(ctx context.Context, cmd *cobra.Command, args []stri
 func isStackProgram(path string) bool { return filepath.Ext(path) == ".stack" }
 
 func (f *traceFlags) traceStackProgram(ctx context.Context, cmd *cobra.Command, path string) (*record.Trace, error) {
-	p, err := readStackProgram(cmd, path, f.word)
+	source, err := readStackProgram(cmd, path, f.word)
 	if err != nil {
 		return nil, err
 	}
-	return trace.Interpret(ctx, p, f.options)
+	if f.program.target == "" && f.program.conv == "" {
+		return trace.Interpret(ctx, source, f.options)
+	}
+	convention, err := f.program.convention()
+	if err != nil {
+		return nil, err
+	}
+	p, err := trace.Compile(ctx, source, path, convention)
+	if err != nil {
+		return nil, err
+	}
+	return f.run(ctx, cmd, p)
 }
 
 func (f *traceFlags) show(cmd *cobra.Command, t *record.Trace) (err error) {

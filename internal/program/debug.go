@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
 )
 
 // A Variable is a parameter or a local variable.
@@ -20,6 +21,7 @@ type Variable struct {
 
 	scope     [][2]uint64 // nil for the whole function
 	locations []location
+	slot      *frame.Slot // instead of locations, in an emitted function
 }
 
 // debugInfo is an executable's DWARF while it is being read.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/callframe-abi/callframe/frame"
 	"github.com/callframe-abi/callframe/internal/machine"
 )
 
@@ -139,15 +140,17 @@ type Place struct {
 
 // State is what a variable's place can depend on.
 type State struct {
-	PC        uint64
-	Registers *machine.Registers
-	Built     *machine.Registers // at the end of the prologue, when a frame base in a register first holds; or nil
-	CFA       uint64
-	Load      func(address uint64) (uint64, bool)
+	PC           uint64
+	Registers    *machine.Registers
+	Built        *machine.Registers // at the end of the prologue, when a frame base in a register first holds; or nil
+	EntrySP, CFA uint64
+	Load         func(address uint64) (uint64, bool)
 }
 
 // Fixed reports whether the variable has one place for the whole of its life.
-func (v *Variable) Fixed() bool { return len(v.locations) == 1 && v.locations[0].end == ^uint64(0) }
+func (v *Variable) Fixed() bool {
+	return v.slot != nil || len(v.locations) == 1 && v.locations[0].end == ^uint64(0)
+}
 
 // InScope reports whether the variable's block holds pc.
 func (p *Program) InScope(v *Variable, pc uint64) bool {
@@ -158,6 +161,10 @@ func (p *Program) InScope(v *Variable, pc uint64) bool {
 // Locate returns the places of one of f's variables. It leaves out the parts
 // that are optimised away or only computed.
 func (p *Program) Locate(f *Function, v *Variable, s State) []Place {
+	if v.slot != nil && s.Built != nil {
+		base := map[frame.Base]uint64{frame.Entry: s.EntrySP, frame.FP: s.Built.Word[p.Arch.FP], frame.SP: s.Built.Word[p.Arch.SP]}
+		return []Place{{Address: base[v.slot.Base] + uint64(v.slot.Offset)}}
+	}
 	for _, l := range v.locations {
 		if pc := s.PC - p.bias; l.start <= pc && pc < l.end {
 			return p.evaluate(f, l.expression, s)

@@ -26,6 +26,7 @@ type Program struct {
 	ISA        isa.Arch
 	Entry      uint64
 	Functions  []*Function // by address
+	Emitted    bool        // its assembly is callframe's own, not hand-written
 	Warnings   string      // what the compilers said
 	Notes      []string    // cautions about what could not be read
 

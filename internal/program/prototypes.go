@@ -10,6 +10,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/cparse"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/frame"
 )
 
 // declarations are the prototypes in the C sources and headers. They say more
@@ -102,9 +103,40 @@ func (p *Program) ownSources() (sources []string) {
 	return sources
 }
 
-// Declare gives a function's prototype.
-func (p *Program) Declare(name string, prototype *ctype.Func) {
-	p.prototypes[declared{name: name}] = prototype
+// Declare gives an assembly function the prototype and the variables of the frame that it was emitted from.
+func (p *Program) Declare(name string, layout *frame.Frame) {
+	f := p.Function(name)
+	if f == nil {
+		return
+	}
+	prototype := *layout.Plan.Func
+	prototype.Convention = layout.Plan.Convention.Name
+	p.prototypes[declared{name: name}], p.prototypes[declared{f.Unit, name}] = &prototype, &prototype
+	for i, s := range slices.Concat(layout.Homes, layout.Locals) {
+		if s.Type == nil {
+			continue
+		}
+		v := &Variable{Name: s.Name, Type: s.Type, slot: &s}
+		if i < len(layout.Homes) {
+			v.Parameter = i + 1
+		}
+		f.Variables = append(f.Variables, v)
+	}
+}
+
+// PlanWithCount returns the plan of a call that passes only the first arguments, as a Lisp caller may.
+func PlanWithCount(plan *abi.Plan, count int) *abi.Plan {
+	if count == len(plan.Params) {
+		return plan
+	}
+	prototype, shorter := *plan.Func, new(abi.Plan)
+	if count < 0 || count > len(prototype.Params) {
+		return nil
+	}
+	if prototype.Params = prototype.Params[:count]; plan.Convention.Lower(shorter, &prototype) != nil {
+		return nil
+	}
+	return shorter
 }
 
 // Prototype returns the prototype of the function with a name, or nil.

@@ -120,20 +120,24 @@ func slotText(s record.Slot) string {
 	if s.Note != "" && value != s.Note {
 		value += " (" + s.Note + ")"
 	}
-	if s.Name == "" || value == "" {
-		return s.Name + value
+	return namedValue(s.Name, value)
+}
+
+func namedValue(name, value string) string {
+	switch {
+	case name == "" || value == "":
+		return name + value
+	case strings.HasPrefix(value, "→"):
+		return name + " " + value
 	}
-	if strings.HasPrefix(value, "→") {
-		return s.Name + " " + value
-	}
-	return s.Name + " = " + value
+	return name + " = " + value
 }
 
 func (in Instant) addSlots(table *Table, f *record.FrameState, pointers []stackPointer) {
 	for _, s := range f.Slots {
 		address, pointed := locate(pointers, f, s)
 		if pointed != "" {
-			pointed += " →"
+			pointed += "→"
 		}
 		tone := slotTone(s.Role)
 		table.Add(Cell{Text: pointed, Tone: Strong}, Cell{Text: address}, Cell{Text: strconv.Itoa(s.Size), Tone: Faint},
@@ -245,7 +249,7 @@ func (in Instant) SVG() string {
 		panel.Pictures = append(panel.Pictures, picture)
 		given := Picture{Title: f.Function + " was given"}
 		for _, a := range f.Arguments {
-			given.Rows = append(given.Rows, Row{Left: a.Place, Label: a.Name + " = " + a.Content().Brief(), Tone: Value})
+			given.Rows = append(given.Rows, Row{Left: a.Place, Label: namedValue(a.Name, a.Content().Brief()), Tone: Value})
 		}
 		if depth == in.player.Depth()-1 && len(given.Rows) > 0 {
 			panel.Pictures = append(panel.Pictures, given)

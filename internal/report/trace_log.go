@@ -126,7 +126,7 @@ func (l *traceLog) call(step *record.Step, f record.Frame, depth int) {
 	for _, a := range f.Arguments {
 		places = append(places, a.Name+" in "+a.Place)
 		if values = append(values, a.Content().Brief()); !f.Library {
-			values[len(values)-1] = a.Name + " = " + values[len(values)-1]
+			values[len(values)-1] = namedValue(a.Name, values[len(values)-1])
 		}
 	}
 	text := f.Function + "(" + strings.Join(values, ", ") + ")"

@@ -46,6 +46,9 @@ func (c *capturer) findArguments(a *activation, t *shadow.Thread) {
 			}
 		}
 	}
+	if lisp := a.convention.Lisp; plan != nil && lisp != nil {
+		plan = program.PlanWithCount(plan, int(int32(t.Value(lisp.Count.String()))>>lisp.FixnumShift))
+	}
 	if private, ok := c.privateArguments(a, t, plan); ok {
 		a.arguments, a.complete = private, true
 		if plan != nil && plan.Result.Pass == abi.Direct && !strings.Contains(a.name, ".") {

@@ -83,8 +83,10 @@ func (c *capturer) follow(ctx context.Context) error {
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		if err := c.checker.See(e); err != nil {
-			return err
+		if !c.program.Emitted {
+			if err := c.checker.See(e); err != nil {
+				return err
+			}
 		}
 		switch e.Kind {
 		case shadow.About:

@@ -245,8 +245,9 @@ func (r *replayer) read(f *liveFrame, m *mark) record.Content {
 	case m.Role == roleReturnAddress && len(data) == r.arch.WordSize:
 		return r.returnAddress(r.arch.Uint(data), r.arch.Uint(data) == f.back)
 	case m.fixnum:
-		n := signExtend(r.arch.Uint(r.memory.load(m.low, r.arch.WordSize)), 8*r.arch.WordSize)
-		return record.Content{Value: fmt.Sprint(n >> r.fixnumShift), Note: "as a fixnum"}
+		return r.lispValue(r.arch.Uint(r.memory.load(m.low, r.arch.WordSize)))
+	case m.Role != roleLocal && len(data) >= 8 && m.leaves == nil && r.arch.VectorIndex(m.Name) >= 0:
+		return record.Content{Value: r.float(ctype.KindDouble, data[:8]), Note: "as a double"}
 	case m.leaves == nil:
 		return r.untyped(data)
 	case len(m.leaves) == 1 && r.model.BigEndian && m.leaves[0].Type.Kind().IsInteger(): // it may have been extended
@@ -310,7 +311,7 @@ func (r *replayer) describeStack(address uint64) string {
 	case len(r.frames) > 0 && address-r.frames[0].sp < startUpSize:
 		return "→ the stack above " + r.frames[0].name
 	case len(r.frames) > 0 && r.sp()-address < belowSP:
-		return "→ below SP"
+		return "→ the stack below SP"
 	default:
 		return ""
 	}

@@ -206,6 +206,9 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 	reg := f.named[origin.Register]
 	fromEntry := origin.Kind >= shadow.EntryRegister && !origin.Shifted
 	switch {
+	case u.kind == staged:
+		arg := &u.callee.arguments[u.index]
+		return one(transient, roleOutgoing, arg.label(), arg.brief()+" of "+u.callee.name+", before it slides")
 	case u.kind == implicit:
 		return one(transient, roleReserved, "", u.callee.plan.Implicit[u.index].Kind.String())
 	case f.convention.Frame == abi.BackChainFrame && r.isBackChain(w):

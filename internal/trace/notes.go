@@ -55,14 +55,15 @@ type floatChange struct {
 type effect struct {
 	flow     *isa.Flow
 	origin   shadow.Origin
-	address  uint64 // in memory
-	from     uint64 // the memory that it was read from, if any
-	data     []byte // if address is on the stack
+	address  uint64  // in memory
+	from     uint64  // the memory that it was read from, if any
+	data     []byte  // if address is on the stack
+	slid     *effect // the store whose value it moves, if any
 	use      use
 	calls    int32 // how many calls its function had made
 	read     bool  // by its own function, later
 	pushed   bool  // at or above an SP that the same instruction lowered
-	slid     bool  // its value had been loaded from the stack
+	late     bool  // after the prologue had begun
 	extended uint8 // the size that a narrow value was widened to in its register
 }
 
@@ -88,6 +89,7 @@ type useKind uint8
 const (
 	unused    useKind = iota
 	passed            // as an argument, or as the address of one
+	staged            // until it slides into place for a tail call
 	copied            // into the copy that an argument points to
 	pointedAt         // by an argument
 	implicit

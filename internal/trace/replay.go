@@ -17,11 +17,11 @@ import (
 
 // A replayer makes the second pass.
 type replayer struct {
-	program     *program.Program
-	arch        *machine.Arch
-	model       *ctype.Model
-	recorder    *record.Recorder
-	fixnumShift int64
+	program  *program.Program
+	arch     *machine.Arch
+	model    *ctype.Model
+	recorder *record.Recorder
+	lisp     *abi.Lisp // once a Lisp function has been called
 
 	state     machine.Registers
 	registers []register
@@ -275,9 +275,7 @@ func (r *replayer) result(f *liveFrame) string {
 
 func (r *replayer) push(a *activation) {
 	f := &liveFrame{activation: a, depth: len(r.frames), ready: a.built < 0, dirty: true}
-	if a.convention.Lisp != nil {
-		r.fixnumShift = a.convention.Lisp.FixnumShift
-	}
+	r.lisp = cmp.Or(r.lisp, a.convention.Lisp)
 	if f.depth > 0 {
 		caller := r.top()
 		if len(caller.marks) > 0 && a.signal == "" && caller.signal == "" && a.sp-caller.marks[0].low < belowSP {

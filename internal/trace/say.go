@@ -120,6 +120,8 @@ func (r *replayer) say(a *action) string {
 	case len(parts) > 0:
 	case slices.ContainsFunc(in.Flows, func(f isa.Flow) bool { return f.Dst.Reg == "flags" }):
 		return r.sayCompare(a)
+	case in.Op == "nop":
+		return "does nothing"
 	default:
 		return "changes nothing on the stack"
 	}
@@ -181,10 +183,13 @@ func (r *replayer) sayStore(a *action, i int) string {
 		switch {
 		case !w.use.callee.tail:
 			return verb + " " + arg.title()
-		case w.from != 0 || w.origin.Kind == shadow.EntryStack || w.slid:
+		case w.from != 0 || w.origin.Kind == shadow.EntryStack || w.slid != nil:
 			return "slides " + arg.brief() + " down for the tail call"
 		}
 		return verb + " " + clause(arg.title()) + " for the tail call"
+	}
+	if w.use.kind == staged {
+		return "pushes " + clause(w.use.callee.arguments[w.use.index].title()) + " ready for the tail call"
 	}
 	old, now := a.targets[i], r.nameAt(w.address)
 	owner := r.owner(w.address)

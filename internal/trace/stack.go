@@ -1,14 +1,53 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/stackvm"
 )
+
+// Compile builds a stack-machine program under a convention. The caller closes the result.
+func Compile(ctx context.Context, source *stackvm.Program, path string, c *abi.Convention) (*program.Program, error) {
+	compiled, err := source.Compile(stackvm.CompileOptions{Convention: c, Standalone: true})
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp("", "callframe-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	assembly := filepath.Join(folder, "program.s")
+	if err := os.WriteFile(assembly, []byte(compiled.Assembly), 0o600); err != nil {
+		return nil, err
+	}
+	p, err := program.Build(ctx, program.Options{Files: []string{assembly}, Target: c.Target.Name})
+	if err != nil {
+		return nil, cmp.Or(compiled.Undefined(func(name string) bool {
+			return strings.Contains(err.Error(), "`"+c.Target.SymbolPrefix+name+"'")
+		}), err)
+	}
+	p.Name, p.Emitted = path, true
+	for _, f := range p.Functions {
+		// The compiler's helpers are a library.
+		f.User = f.User && (f.Name == "main" || slices.ContainsFunc(compiled.Functions, func(own stackvm.Function) bool { return own.Name == f.Name }))
+	}
+	for _, f := range compiled.Functions {
+		p.Declare(f.Name, f.Frame)
+	}
+	return p, nil
+}
 
 // Interpret traces a stack-machine program in its interpreter.
 func Interpret(ctx context.Context, p *stackvm.Program, o Options) (*record.Trace, error) {

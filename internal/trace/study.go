@@ -7,6 +7,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/shadow"
 )
 
@@ -52,8 +53,9 @@ func (c *capturer) study(e *shadow.Event, s *step) {
 		} else if !dst.Mem.Opaque {
 			w.address = e.Address(dst)
 			w.pushed = s.grew != nil && s.grew.holds(w.address)
+			w.slid, w.late = a.stores[w.from], a.built >= 0
 			if loaded := a.registers[w.source()]; loaded != nil && loaded.flow.Op == isa.Copy {
-				w.slid = a.stores[loaded.from] != nil
+				w.slid = a.stores[loaded.from]
 			}
 			c.studyStore(e, a, w)
 		}
@@ -288,19 +290,30 @@ func (c *capturer) studyPrologue(e *shadow.Event, a *activation, s *step) {
 		case w.data != nil:
 			stores = true
 			builds = builds || a.saves(w) || a.savesVararg(w) || s.grew != nil && w.origin.Is(c.arch.Words[c.arch.SP])
-		case dst.Reg == c.arch.Words[c.arch.FP] && len(w.flow.Src) == 1 && w.flow.Src[0].Reg == c.arch.Words[c.arch.SP]:
+		case dst.Reg == c.arch.Words[c.arch.FP] && len(w.flow.Src) > 0 && w.flow.Src[0].Reg == c.arch.Words[c.arch.SP]:
 			builds = builds || !a.pastLine
 		}
 	}
 	if s.grew != nil && s.grew.kind == fixedSize && !a.reserved && (!stores || c.arch.Link >= 0) {
 		a.reserved, builds = true, builds || !a.pastLine || a.built < 0 || len(a.allocations) == 1
 	}
-	if builds {
+	if builds || s.grew != nil && a.built >= 0 && c.makesRoom(e, a, s.grew) {
 		a.built = len(c.steps)
 		if a.builtRegisters != nil {
 			*a.builtRegisters = e.Thread.Registers
 		}
 	}
+}
+
+// makesRoom reports whether an emitted function, which may push its variables one by one, has just pushed one.
+func (c *capturer) makesRoom(e *shadow.Event, a *activation, block *allocation) bool {
+	if !c.program.Emitted || a.function == nil {
+		return false
+	}
+	state := program.State{Built: &e.Thread.Registers, EntrySP: a.sp}
+	return slices.ContainsFunc(a.function.Variables, func(v *program.Variable) bool {
+		return block.holds(c.program.Locate(a.function, v, state)[0].Address)
+	})
 }
 
 // saves reports whether a write is of a value that the caller must get back.
@@ -342,7 +355,9 @@ func (c *capturer) studyCall(caller, callee *activation, t *shadow.Thread) {
 	conv := callee.convention
 	if callee.plan != nil {
 		for i, value := range callee.plan.Implicit {
-			caller.credit(abi.Piece{Reg: value.Reg, Stack: value.Stack, Size: 1}, callee.sp, use{implicit, int32(i), callee})
+			if value.Reg != abi.NoReg || !callee.tail { // a tail call leaves the frame link where the markers were
+				caller.credit(abi.Piece{Reg: value.Reg, Stack: value.Stack, Size: 1}, callee.sp, use{implicit, int32(i), callee})
+			}
 		}
 	}
 	home := spanOf(callee.sp+uint64(conv.ArgumentBase), conv.ShadowSpace)
@@ -370,8 +385,12 @@ func (a *activation) credit(piece abi.Piece, sp uint64, u use) {
 func (a *activation) creditSpan(where span, u use) {
 	const most = 4096
 	for address := where.low; address < min(where.high, where.low+most); address++ {
-		if w := a.stores[address]; w != nil && w.use.kind == unused {
-			w.use = u
+		w := a.stores[address]
+		if w == nil || w.use.kind != unused {
+			continue
+		}
+		if w.use = u; u.kind == passed && u.callee.tail && w.slid != nil && w.slid.pushed && w.slid.late && w.slid.use.kind == unused {
+			w.slid.use = use{staged, u.index, u.callee}
 		}
 	}
 }

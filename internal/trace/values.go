@@ -51,7 +51,7 @@ func (r *replayer) untyped(data []byte) record.Content {
 			return c
 		}
 	}
-	const small = 1 << 24
+	const small = 1 << 22 // where executables begin
 	switch {
 	case -small < signed && signed < small && (len(data) < r.arch.WordSize || n-r.sp() > maxSpan/64 || signed > -4096 && signed < 1<<16):
 		return record.Content{Value: strconv.FormatInt(signed, 10)}
@@ -81,7 +81,7 @@ func (r *replayer) pointer(address uint64, toString bool) record.Content {
 		c.Note = r.program.Describe(address)
 	} else if text, _, ends := bytes.Cut(r.program.Constant(address), []byte{0}); ends && (toString || printable(text)) {
 		c.Note = quote(text)
-	} else if name, ok := r.program.ObjectAt(address); ok {
+	} else if name, ok := r.program.ObjectAt(address); ok && !strings.HasPrefix(name, "_") {
 		c.Note = "&" + name
 	}
 	return c
@@ -105,6 +105,16 @@ func (r *replayer) returnAddress(address uint64, genuine bool) record.Content {
 		c.Note = "in library code"
 	}
 	return c
+}
+
+func (r *replayer) lispValue(word uint64) record.Content {
+	switch {
+	case int64(word) == r.lisp.Nil:
+		return record.Content{Value: "NIL"}
+	case word%(1<<r.lisp.FixnumShift) != 0:
+		return record.Content{Value: hexadecimal(word)}
+	}
+	return record.Content{Value: fmt.Sprint(signExtend(word, 8*r.arch.WordSize) >> r.lisp.FixnumShift), Note: "a fixnum"}
 }
 
 // typed shows a value as C would print it.

@@ -14,10 +14,11 @@ type placed struct {
 	*program.Variable
 	shared bool // another uses the same bytes in another block
 	shown  bool
+	freed  bool
 }
 
 func (r *replayer) stateOf(f *liveFrame) program.State {
-	return program.State{PC: r.state.PC, Registers: &r.state, Built: f.builtRegisters, CFA: f.cfa(), Load: r.load}
+	return program.State{PC: r.state.PC, Registers: &r.state, Built: f.builtRegisters, EntrySP: f.sp, CFA: f.cfa(), Load: r.load}
 }
 
 func (r *replayer) load(address uint64) (uint64, bool) {
@@ -68,7 +69,8 @@ func (r *replayer) showVariables(f *liveFrame) {
 		v := &f.variables[i]
 		// One below the prologue's SP is in the red zone for as long as SP stays there.
 		room := v.low >= sp || v.low < builtSP && sp == builtSP && f.calls == 0 && v.low+uint64(f.convention.RedZone) >= sp
-		wanted := room && (f.ready || v.low < f.sp) && (!v.shared || r.program.InScope(v.Variable, r.state.PC))
+		v.freed = v.freed || v.shown && !room
+		wanted := room && !v.freed && (f.ready || v.low < f.sp) && (!v.shared || r.program.InScope(v.Variable, r.state.PC))
 		if wanted && !v.shown {
 			r.markVariable(f, v.Variable, v.span, 0, v.Type, variable)
 		}
@@ -138,6 +140,7 @@ func (r *replayer) markVariable(f *liveFrame, v *program.Variable, where span, o
 		m.Role, m.Detail = roleArgument, (&argument{number: v.Parameter}).brief()
 		r.memory.setWritten(where, true)
 	}
+	m.fixnum = conv.Lisp != nil && t.Kind().IsInteger()
 	f.put(where, r.valueMarks(where, offset, t, m)...)
 	r.dirtyCaller(f, where)
 }
