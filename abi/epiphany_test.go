@@ -10,6 +10,7 @@ func TestEpiphany(t *testing.T) {
 		{"five chars are", "struct s { char a, b, c, d, e; }; struct s f(struct s);", "r0 r1 -> r0 r1"},
 		{"callers ignore a scalar typedef's alignment", "typedef int t __attribute__((aligned(8))); void f(int, t);", "r0, r1"},
 		{"a vector of 16 integer bytes is one integer", "typedef int v __attribute__((vector_size(16))); union u { v a; }; void f(union u);", "r0 r1 r2 r3"},
+		{"and so is only 8-aligned", "typedef int v __attribute__((vector_size(16))); struct s { char a[_Alignof(v)]; }; void f(struct s);", "r0 r1"},
 		{"one of floats is not", "typedef float v __attribute__((vector_size(16))); struct s { v a; }; void f(struct s);", "*r0"},
 	})
 }

@@ -95,7 +95,7 @@ func powerPC64Model(t *Target) *ctype.Model {
 
 func epiphanyModel(t *Target) *ctype.Model {
 	m := baseModel(t, 4)
-	m.Records, m.MaxAlign, m.MaxVectorAlign = ctype.EpiphanyRecords, 8, 8
+	m.Records, m.MaxAlign = ctype.EpiphanyRecords, 8
 	m.SizeT, m.PtrDiffT, m.WCharT, m.VaList = ctype.ULong, ctype.Long, ctype.UInt, voidPointer
 	return m
 }

@@ -155,7 +155,15 @@ func powerPCResult(p *Plan, v *Value, t *ctype.Type) error {
 }
 
 func powerPCFinish(p *Plan) {
-	if p.Func.Variadic {
-		p.Implicit = append(p.Implicit, Implicit{Kind: FloatFlag, Reg: ppcCR + 1, Value: int64(min(1, p.used.Floats)), Rule: ppcFloatFlag})
+	if !p.Func.Variadic {
+		return
 	}
+	flag := Implicit{Kind: FloatFlag, Reg: ppcCR + 1, Value: int64(min(1, p.used.Floats)), Rule: ppcFloatFlag}
+	for i := range p.Func.Params {
+		// Clang counts a vector of floats in a vector register too.
+		if v := &p.Params[i]; p.clang() && v.Rule == ppcVector && v.Type.Elem().Kind().IsFloat() {
+			flag.Value = 1
+		}
+	}
+	p.Implicit = append(p.Implicit, flag)
 }

@@ -17,6 +17,15 @@ func TestPowerPC(t *testing.T) {
 		placement{"a complex value goes by pointer", "_Complex float f(_Complex double);", "*r4 -> *r3"}))
 }
 
+func TestPowerPCFloatFlagWithAVector(t *testing.T) {
+	for target, want := range map[string]int64{"powerpc-linux-gnu gcc": 0, "powerpc-linux-gnu clang": 1} {
+		plan, err := lower(t, target, "typedef float v __attribute__((vector_size(16))); void f(v, ...);")
+		if err != nil || plan.Implicit[0].Value != want {
+			t.Errorf("%s: want CR bit 6 = %d, but got %+v, %v", target, want, plan, err)
+		}
+	}
+}
+
 func TestELFv2(t *testing.T) {
 	const aligned = "struct s { int a; }; typedef struct s t __attribute__((aligned(16))); void f(int, t);"
 	both := []placement{
