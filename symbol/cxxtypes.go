@@ -66,7 +66,7 @@ func (c *cxxTypes) identify(t *ctype.Type) typeID {
 	case ctype.KindFunction:
 		f := t.Func()
 		id.quals = 0
-		shape = fmt.Append(shape, c.convention(f), c.attribute(f), regparmOf(f), f.Variadic, c.identify(resultOf(f)))
+		shape = fmt.Append(shape, c.convention(f), regparmOf(f), f.Variadic, c.identify(resultOf(f)))
 		for _, p := range f.Params {
 			param := c.identify(p.Type.Decay())
 			shape = fmt.Append(shape, typeID{param.plain, param.quals & ctype.Atomic})

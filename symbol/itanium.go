@@ -33,8 +33,7 @@ func (s *Symbol) readItanium(name string) error {
 	if len(name) > harmlessLength {
 		parse = parseItaniumInTime
 	}
-	parsed := disguiseConventions(name)
-	reading := parse(parsed, parsed != name)
+	reading := parse(disguiseConventions(name))
 	if reading.err == nil {
 		s.Scheme, s.Bare, s.Declaration, s.itanium = Itanium, name, reading.text, reading.tree
 	}
@@ -44,9 +43,9 @@ func (s *Symbol) readItanium(name string) error {
 // parseItaniumInTime gives up on the names for which package demangle needs exponential time
 // and memory: it copies each substitution that holds a template parameter, and backtracks in
 // conversion operators. It cannot be cancelled, so its input is wiped, and it fails at its next character.
-func parseItaniumInTime(name string, hasDisguises bool) itaniumReading {
+func parseItaniumInTime(name string) itaniumReading {
 	input, done := []byte(name), make(chan itaniumReading, 1)
-	go func() { done <- parseItanium(unsafe.String(&input[0], len(input)), hasDisguises) }()
+	go func() { done <- parseItanium(unsafe.String(&input[0], len(input))) }()
 	select {
 	case reading := <-done:
 		return reading
@@ -56,7 +55,7 @@ func parseItaniumInTime(name string, hasDisguises bool) itaniumReading {
 	}
 }
 
-func parseItanium(name string, hasDisguises bool) (reading itaniumReading) {
+func parseItanium(name string) (reading itaniumReading) {
 	// Some malformed names give a tree on which package demangle panics.
 	defer func() {
 		if recover() != nil {
@@ -75,8 +74,8 @@ func parseItanium(name string, hasDisguises bool) (reading itaniumReading) {
 			return itaniumReading{err: errTooMuchText}
 		}
 	}
-	if hasDisguises {
-		tree = restoreConventions(tree)
+	if strings.Count(name, "F") > 1 || strings.Contains(name, "DOLj") { // function types are what need it
+		tree = repair(tree)
 	}
 	text := spell(tree)
 	if len(text) >= maxText {

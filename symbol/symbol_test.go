@@ -160,6 +160,7 @@ func TestFilter(t *testing.T) {
 		{"_Z1fPU7stdcallFviEPcS1_", "f(void ( stdcall*)(int), char*, char*)"},
 		{"_Z1fM1SU7stdcallKFviEPcS2_", "f(void ( stdcall S::*)(int) const, char*, char*)"},
 		{"_Z1fPU7stdcallU7regparmILi2EEFviEPcS1_", "f(void ( regparm<2> stdcall*)(int), char*, char*)"},
+		{"_Z1fPFPFsvEPFS0_PFcS0_EEE", "f(short (*(*)(short (*(*)(char (*)(short (*)())))()))())"},
 		{"\x1b[01m\x1b[K_Z1fv\x1b[m", "\x1b[01m\x1b[Kf()\x1b[m"},
 		{"\ufeff_Z1fv", "\ufefff()"},
 		{"_main _start __imp_f me@example.org python@3 user@12 pkg@1.2 memcpy@@GLIBC_2.14 why? _ZERO", same},

@@ -24,6 +24,7 @@ typedef float V2f __attribute__((vector_size(8)));
 const V8f wide(V8d *, V2f, const V8f *);
 _Float16 half(_Float16, _Float16, const _Float16 *);
 void __attribute__((stdcall)) variadic(int, ...);
+void defaults(void (*)(int), void(__attribute__((cdecl)) *)(int), void(__attribute__((cdecl)) *)(char), void (*)(char));
 void methods(void(__attribute__((thiscall)) *)(void *), void (*)(void *));
 #ifdef __clang__
 void brain(__bf16 *, const __bf16 *);
@@ -38,6 +39,7 @@ void registers(void(__attribute__((regparm(2))) *)(int), void (*)(int));
 #endif
 
 #ifdef __x86_64__
+void redundant(void (*)(int), void(__attribute__((ms_abi)) *)(int), void(__attribute__((sysv_abi)) *)(int));
 void both(void(__attribute__((ms_abi)) *)(int), void(__attribute__((sysv_abi)) *)(int));
 #endif
 

@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -36,35 +37,46 @@ func disguiseConventions(name string) string {
 	return name
 }
 
-// restoreConventions undoes the disguise.
-func restoreConventions(tree demangle.AST) demangle.AST {
-	restored := tree.Copy(func(node demangle.AST) demangle.AST {
-		method, ok := node.(*demangle.MethodWithQualifiers)
-		if !ok {
-			return nil
+// repair undoes the disguise, and gives each substitution a tree of its own. When a function
+// returns a type that its parameters also hold, package demangle's printer meets one node
+// inside itself, takes that for a cycle, and leaves the type out.
+func repair(tree demangle.AST) demangle.AST {
+	visits := 0
+	repaired := tree.Copy(func(node demangle.AST) demangle.AST {
+		switch node := node.(type) {
+		case *demangle.BuiltinType: // a new leaf makes all above it new
+			return new(*node)
+		case *demangle.Name:
+			return new(*node)
+		case *demangle.MethodWithQualifiers:
+			return restoreConventions(node)
 		}
-		all, ok := method.Qualifiers.(*demangle.Qualifiers)
-		if !ok {
-			return nil
-		}
-		result := method.Method
-		others := slices.DeleteFunc(slices.Clone(all.Qualifiers), func(q demangle.AST) bool { return disguised(q) != "" })
-		if len(others) > 0 || method.RefQualifier != "" {
-			result = &demangle.MethodWithQualifiers{
-				Method: result, Qualifiers: &demangle.Qualifiers{Qualifiers: others}, RefQualifier: method.RefQualifier,
-			}
-		}
-		for _, q := range all.Qualifiers {
-			if spelling := disguised(q); spelling != "" {
-				result = &demangle.VendorQualifier{Qualifier: &demangle.Name{Name: spelling}, Type: result}
-			}
-		}
-		return result
-	}, func(demangle.AST) bool { return false })
-	if restored == nil {
-		return tree
+		return nil
+	}, func(demangle.AST) bool {
+		visits++
+		return visits > maxText // in case there is a real cycle
+	})
+	return cmp.Or(repaired, tree)
+}
+
+func restoreConventions(method *demangle.MethodWithQualifiers) demangle.AST {
+	all, ok := method.Qualifiers.(*demangle.Qualifiers)
+	if !ok {
+		return nil
 	}
-	return restored
+	result := method.Method
+	others := slices.DeleteFunc(slices.Clone(all.Qualifiers), func(q demangle.AST) bool { return disguised(q) != "" })
+	if len(others) > 0 || method.RefQualifier != "" {
+		result = &demangle.MethodWithQualifiers{
+			Method: result, Qualifiers: &demangle.Qualifiers{Qualifiers: others}, RefQualifier: method.RefQualifier,
+		}
+	}
+	for _, q := range all.Qualifiers {
+		if spelling := disguised(q); spelling != "" {
+			result = &demangle.VendorQualifier{Qualifier: &demangle.Name{Name: spelling}, Type: result}
+		}
+	}
+	return result
 }
 
 // disguised returns the convention that a qualifier stands for, or "".
