@@ -60,7 +60,7 @@ func TestDictionaryTypes(t *testing.T) {
 			cc = cc.With("-ffreestanding")
 		case target.OS == abi.Linux:
 			headers, least = "#define _GNU_SOURCE\n"+headers+includes(`stdio stdlib inttypes math wchar wctype uchar signal time locale pthread threads
-				poll termios mqueue iconv langinfo stdatomic sys/types sys/wait sys/resource sys/eventfd sys/uio netinet/in linux/types`), 100
+				poll search termios mqueue iconv langinfo stdatomic sys/types sys/wait sys/resource sys/eventfd sys/uio netinet/in linux/types`), 100
 		default:
 			headers, least = headers+includes("stdio stdlib inttypes math wchar time sys/types winsock2 ws2tcpip"), 70
 		}

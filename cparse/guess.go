@@ -22,7 +22,7 @@ func containsAny(s string, parts ...string) bool {
 
 func suggestsExport(name string) bool {
 	return strings.HasSuffix(name, "_api") || strings.HasPrefix(name, "Py_") ||
-		containsAny(name, "API", "EXPORT", "IMPORT", "EXTERN", "PUBLIC", "INLINE", "DECLSPEC", "DEPRECATED", "DllExport", "DllImport") ||
+		containsAny(name, "API", "EXPORT", "IMPORT", "EXTERN", "PUBLIC", "INLINE", "DECLSPEC", "DEPRECATED", "Export", "DllImport") ||
 		strings.HasSuffix(name, "export") || strings.HasSuffix(name, "inline") || strings.HasSuffix(name, "extern")
 }
 
@@ -37,7 +37,7 @@ func suggestsType(name string) bool {
 	for part := range strings.SplitSeq(strings.ToUpper(name), "_") {
 		switch strings.TrimRight(part, "0123456789") {
 		case "LONG", "LONGLONG", "SHORT", "CHAR", "INT", "DOUBLE", "COMPLEX", "VECTOR", "TRANSPARENT", "PTR", "ATOMIC":
-			return !suggestsExport(name)
+			return true
 		}
 	}
 	return false
@@ -233,7 +233,7 @@ func (p *parser) dropUnknown(a *attributes, harm effect) {
 func (p *parser) judge(a *attributes, t *token, harm effect) {
 	name := clip(t.text)
 	switch {
-	case harm == affectsLayout && !suggestsExport(name), suggestsLayout(name), suggestsType(name):
+	case !suggestsExport(name) && (harm == affectsLayout || suggestsLayout(name) || suggestsType(name)):
 		a.pos = t.pos
 		a.object("the macro " + name + " is not defined, and could change a type or its layout: put its #define first, or give -D " + name + "= if it does not")
 	case p.suggestsConvention(name):

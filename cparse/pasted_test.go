@@ -61,6 +61,7 @@ var pastes = []paste{
 	{"IDA", msvc64, ".text:140001000 ; __int64 __fastcall __noreturn sub_1(_QWORD a, unsigned __int8 b)", "long long sub_1(unsigned long long a, unsigned char b)", ""},
 
 	{"an export macro", linux64, "LIB_API int (f)(Unknown *p) LIB_NOTHROW;", "int f(void *p)", "unknown macro LIB_API"},
+	{"of a library that packs", linux64, "PACK_API int f(void);", "int f(void)", "unknown macro PACK_API"},
 	{"after the type", msvc32, "const char *LIB_EXPORT f OF((int a));", "void *f(int a)", "-D LIB_EXPORT=__stdcall"},
 	{"around it", linux64, "PyAPI_FUNC(PyObject *) f(long);", "void *f(long)", "PyAPI_FUNC"},
 	{"with arguments", linux64, "AVAILABLE(macos(10.5)) size_t f(void);", "unsigned long f(void)", "AVAILABLE"},
@@ -119,6 +120,7 @@ var mistakes = []struct{ kind, text, want string }{
 	{"two conventions", "int __stdcall __fastcall f(int);", "cannot be combined"},
 	{"registers by hand", "int __usercall f@<eax>(int a@<ecx>);", "skip f <input>:1:17: expected ';', found '@'"},
 	{"a type the target lacks", "void f(__int128);", "has no type __int128"},
+	{"a decimal float", "void f(_Decimal64);", "_Decimal64 is not modelled"},
 	{"_BitInt", "void f(unsigned _BitInt(7));", "_BitInt is not modelled"},
 	{"a typo", "void f(unsinged char c);", "skip f <input>:1:8: unsinged is not a type or a keyword"},
 	{"a missing comma", "int f(int a int b);", "skip f <input>:1:13: expected ',' or ')', found 'int'"},

@@ -26,6 +26,11 @@ const win32Headers = `#define WIN32_LEAN_AND_MEAN
 #include <shellapi.h>
 #include <mmsystem.h>
 #include <commdlg.h>
+#include <commctrl.h>
+#include <shtypes.h>
+#include <uxtheme.h>
+#include <setupapi.h>
+#include <dbghelp.h>
 #include <tlhelp32.h>
 #include <psapi.h>
 #include <wininet.h>
