@@ -75,7 +75,7 @@ func TestRandomProgramsPrintTheSame(t *testing.T) {
 		for seed := range uint64((*countCases + batch - 1) / batch) {
 			t.Logf("seed %d", seed)
 			agree(t, randomProgram(seed, batch, false, false), conv)
-			if conv.Lisp != nil || conv.Name == "stdcall" || conv.Name == "pascal" {
+			if conv.Lisp != nil || conv.CalleeCleans {
 				agree(t, randomProgram(seed, batch, conv.Lisp != nil, true), conv)
 			}
 		}
