@@ -16,12 +16,12 @@ type difference struct {
 	what, expected, found string
 	// contradiction says that the compiler's own caller and callee disagree.
 	contradiction bool
-	// value indexes the arguments and then the result. It is -1 for anything else.
-	value int
+	// kind is the same for differences that may well have one cause.
+	kind string
 }
 
 func differ(what string, expected, found any) *difference {
-	return &difference{what: what, expected: fmt.Sprint(expected), found: fmt.Sprint(found), value: -1}
+	return &difference{what: what, expected: fmt.Sprint(expected), found: fmt.Sprint(found), kind: what}
 }
 
 func compareLayout(s siggen.Signature, m *ctype.Model, seen *observation) *difference {
@@ -31,7 +31,9 @@ func compareLayout(s siggen.Signature, m *ctype.Model, seen *observation) *diffe
 	}
 	for i, q := range asked {
 		if want := q.answer(m); want != seen.Layout[i] {
-			return differ(q.String(), want, seen.Layout[i])
+			d := differ(q.String(), want, seen.Layout[i])
+			d.kind = "layout"
+			return d
 		}
 	}
 	return nil
@@ -66,7 +68,7 @@ func (c comparison) first() *difference {
 			continue
 		}
 		if d := c.compareValue(i); d != nil {
-			d.value = i
+			d.kind = "placement"
 			return d
 		}
 	}

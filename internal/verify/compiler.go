@@ -22,6 +22,8 @@ type compiler struct {
 	command toolchain.Command // with the flags that probes need
 	family  abi.Compiler      // empty if it is neither GCC nor Clang
 	version string
+	// libraries are its own run-time support, if that is not libgcc.
+	libraries []string
 	// compile turns probes into an object file in dir.
 	compile func(ctx context.Context, dir string, probes []*probe, m *ctype.Model) (object string, err error)
 }
@@ -71,6 +73,13 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 	case macro("__GNUC__") != "" && macro("__GXX_ABI_VERSION") != "":
 		c.family, c.version = abi.GCC, "GCC "+version("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
 	default:
+		// TinyCC's va_arg is a function of the library that it names here.
+		directories, _ := given.With("-print-search-dirs").Output(ctx)
+		for word := range strings.FieldsSeq(string(directories)) {
+			if _, err := os.Stat(word); err == nil && filepath.Ext(word) == ".a" {
+				c.libraries = append(c.libraries, word)
+			}
+		}
 		return c, nil
 	}
 	// The user's own flags come after the features, so that they can turn one off.

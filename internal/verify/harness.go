@@ -70,7 +70,7 @@ func (h *harness) widestVector() int64 {
 	return 16
 }
 
-func (h *harness) build(ctx context.Context, dir string) error {
+func (h *harness) build(ctx context.Context, dir string, libraries []string) error {
 	body, err := harnesses.ReadFile("harness/" + h.cpu.harness + ".s")
 	if err != nil {
 		return err
@@ -83,15 +83,16 @@ func (h *harness) build(ctx context.Context, dir string) error {
 	} {
 		set(name, value)
 	}
+	set("abort", 0) // a library that gives up crashes the probe
 	for _, r := range h.cpu.registers {
 		set("REG_"+r.name, r.address)
 	}
-	fmt.Fprintf(&text, ".globl _start, capture, answer\n%s\n.section .arena, \"aw\", %%nobits\n.skip %d\n", body, arenaEnd-arenaStart)
+	fmt.Fprintf(&text, ".globl _start, capture, answer, abort\n%s\n.section .arena, \"aw\", %%nobits\n.skip %d\n", body, arenaEnd-arenaStart)
 	object, err := h.assemble(ctx, dir, "harness", text.String())
 	if err != nil {
 		return err
 	}
-	h.objects = []string{object}
+	h.objects = append([]string{object}, libraries...)
 	// Some compilers call libgcc to save registers or convert a half. Most probes do without it.
 	if gcc, err := h.linux.GCC(); err == nil && h.format == toolchain.ELF {
 		if path, err := gcc.With("-print-libgcc-file-name").Output(ctx); err == nil {

@@ -66,16 +66,16 @@ func (c *campaign) reportFailures(ctx context.Context) error {
 	return nil
 }
 
-// shrink takes the simplest next step that still mismatches, until there is none.
+// shrink takes the simplest next step that still has this kind of mismatch, until there is none.
 func (s *session) shrink(ctx context.Context, p *probe) (*probe, error) {
-	candidates := p.Simpler(s.model())
+	kind, candidates := s.mismatchKind(p), p.Simpler(s.model())
 	for n := 16; len(candidates) > 0; n *= 2 {
 		n = min(n, len(candidates), maxBatch)
 		probes, err := s.try(ctx, candidates[:n])
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(probes, s.mismatches); i >= 0 {
+		if i := slices.IndexFunc(probes, func(p *probe) bool { return s.mismatchKind(p) == kind }); i >= 0 {
 			return s.shrink(ctx, probes[i])
 		}
 		candidates = candidates[n:]
@@ -83,8 +83,13 @@ func (s *session) shrink(ctx context.Context, p *probe) (*probe, error) {
 	return p, nil
 }
 
-func (s *session) mismatches(p *probe) bool {
-	return p.lost == nil && s.decide(p.Signature, &p.seen).mismatch != nil
+func (s *session) mismatchKind(p *probe) string {
+	if p.lost == nil {
+		if d := s.decide(p.Signature, &p.seen).mismatch; d != nil {
+			return d.kind
+		}
+	}
+	return ""
 }
 
 func (s *session) describe(p *probe) Mismatch {

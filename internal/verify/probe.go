@@ -259,7 +259,7 @@ func (p *probe) writeQuestions(b *strings.Builder, m *ctype.Model) {
 		case sizeOf:
 			fmt.Fprintf(&table, "sizeof(%s), ", q.of)
 			if q.of.Kind() == ctype.KindVector { // a compiler without vectors may ignore the attribute
-				fmt.Fprintf(b, "typedef char %sneeds_vectors%d[sizeof(%s) == %d ? 1 : -1];\n", p.prefix, i, q.of, q.answer(m))
+				fmt.Fprintf(b, "_Static_assert(sizeof(%s) == %d, \"vector_size is ignored\");\n", q.of, q.answer(m))
 			}
 		case alignOf:
 			fmt.Fprintf(&table, "alignment(%s), ", q.of)

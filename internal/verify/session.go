@@ -48,7 +48,7 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 	}
 	s.judge = newJudge(o.Target, s.compiler.family, o.Strict)
 	s.chooseConventions(convention, o.Convention != "")
-	if err := s.harness.build(ctx, dir); err != nil {
+	if err := s.harness.build(ctx, dir, s.compiler.libraries); err != nil {
 		return nil, fmt.Errorf("assembling the harness: %w", err)
 	}
 	return s, nil

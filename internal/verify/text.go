@@ -2,10 +2,13 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/callframe-abi/callframe/internal/report"
 )
+
+const shownReasons = 8
 
 // Text returns the result as a user reads it.
 func (r *Result) Text(style report.Style) string {
@@ -29,6 +32,13 @@ func (r *Result) Text(style report.Style) string {
 		report.Count(r.KnownDifferences, "known difference"), r.LostCases)
 	var table report.Table
 	add := func(kind string, tallies []Tally) {
+		if len(tallies) > shownReasons+1 {
+			rest := Tally{Reason: "other reasons, which --format json lists"}
+			for _, t := range tallies[shownReasons:] {
+				rest.Count += t.Count
+			}
+			tallies = append(slices.Clone(tallies[:shownReasons]), rest)
+		}
 		for _, t := range tallies {
 			table.Add(report.Cell{Text: fmt.Sprint(t.Count, " ", kind)}, report.Cell{Text: t.Reason, Tone: report.Faint})
 		}
