@@ -287,11 +287,13 @@ func (c *call) jump() error {
 func (c *call) allowStaging(shift int64) {
 	const small = 64
 	word := c.f.word
+	// Otherwise there may be locals below the stack pointer, in the red zone.
+	declared := len(c.f.frame.Needs.Calls) > 0 || slices.ContainsFunc(c.f.frame.Needs.TailCalls, func(p *abi.Plan) bool { return p.StackBytes > 0 })
 	var moves []move
 	for _, m := range c.moves {
 		if m.dst.kind == inMemory && m.dst != m.src {
 			m.slides = true
-			if c.hasRoom() {
+			if declared && c.hasRoom() {
 				m.stage = c.outgoing(m.dst.offset - shift)
 			}
 		}

@@ -21,6 +21,7 @@ import (
 var (
 	countCases = flag.Int("count-cases", 12, "random signatures for each pair of conventions")
 	seed       = flag.Uint64("seed", 1, "seed of the random signatures")
+	avx        = flag.Bool("avx", false, "use 32-byte vectors too on x86, which needs a processor with AVX")
 	keep       = flag.String("keep", "", "build in this `directory` and leave the files there")
 )
 
@@ -99,9 +100,14 @@ func (m *machine) write(name, text string) string {
 	return path
 }
 
+func wide(t *abi.Target) bool { return *avx && (t.Arch == abi.I386 || t.Arch == abi.AMD64) }
+
 // gcc returns the compiler with the options that the model assumes.
 func (m *machine) gcc() toolchain.Command {
 	cc := tooltest.Need(m.t, m.tools.GCC).With("-w", "-Wno-psabi", "-fno-pic", "-fno-stack-protector", "-fno-strict-aliasing")
+	if wide(m.target) {
+		return cc.With("-mavx")
+	}
 	switch m.target.Arch {
 	case abi.I386:
 		return cc.With("-msse2")
@@ -137,6 +143,9 @@ func (m *machine) link(inputs ...string) string {
 		args = append(append(args, m.write("runtime.s", epiphany.Runtime)), epiphany.LinkFlags()...)
 	} else {
 		args = append(args, "-no-pie", "-Wl,-z,noexecstack")
+	}
+	if m.target.Arch == abi.I386 {
+		args = append(args, "-static") // so that gdb can start it without the target's loader
 	}
 	tooltest.Output(m.t, m.gcc(), args...)
 	return program
@@ -177,4 +186,8 @@ func (m *machine) expect(assembly, program, want string) {
 	if got := m.run(m.link(m.write("main.c", program), m.assemble(assembly, emit.GAS))); got != want {
 		m.t.Errorf("the program printed\n%s\nwant\n%s", got, want)
 	}
+}
+
+func (m *machine) symbols(object string) string {
+	return tooltest.Output(m.t, tooltest.LLVM(m.t, "llvm-nm"), object)
 }

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -63,12 +64,26 @@ func (u *Unit) spell(symbol string) string {
 	if u.nasm {
 		return "$" + symbol
 	}
-	register := len(symbol) <= len("xmm15") && u.reg(symbol) != abi.NoReg
 	odd := strings.ContainsFunc(symbol, func(r rune) bool { return r > unicode.MaxASCII || r == '?' || r == '$' })
-	if register || odd || symbol[0] == '@' {
+	if u.likeRegister(symbol) || odd || symbol[0] == '@' {
 		return `"` + symbol + `"`
 	}
 	return symbol
+}
+
+// likeRegister reports whether an assembler could take the symbol, or its part before a dot, for a register.
+func (u *Unit) likeRegister(symbol string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(symbol), ".")
+	if len(name) > len("xmm15") {
+		return false
+	}
+	if u.target.Arch == abi.AArch64 { // it writes registers with no sigil, and has more than conventions use
+		bank := strings.TrimRight(name, "0123456789")
+		if bank != name && len(bank) <= 3 || slices.Contains(strings.Fields("xzr wzr wsp za ffr vg nzcv fpcr fpsr fpmr"), name) {
+			return true
+		}
+	}
+	return u.reg(name) != abi.NoReg
 }
 
 // reg returns the register with this name, if there is one.

@@ -117,7 +117,11 @@ func (tr trial) arguments(f *emit.Function) (args []emit.Operand) {
 func writeFramed(u *emit.Unit, tr trial) error {
 	own, callee := tr.plans()
 	target := tr.from.Target
-	helper := lower(target.Conventions()[0], "void mark(void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__)")
+	helpers, err := target.Convention("sysv") // the harness's, even when emitting for Windows
+	if err != nil {
+		helpers = target.Conventions()[0]
+	}
+	helper := lower(helpers, "void mark(void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__)")
 	needs := randomNeeds(tr)
 	blocks := needs.Locals
 	needs.Home, needs.Calls = true, []*abi.Plan{callee, helper}

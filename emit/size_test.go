@@ -22,8 +22,8 @@ func instructions(assembly string) (n int) {
 	return n
 }
 
-// TestThunkSize compares thunks with the same wrappers as gcc -O2 compiles them. GCC jumps where it can, so
-// a thunk that jumps where it can is held to that, and one that calls to GCC with -fno-optimize-sibling-calls.
+// TestThunkSize compares thunks with the same wrappers as gcc -O2 compiles them.
+// GCC jumps where it can, so there are two more comparisons: with neither side jumping, and with both.
 func TestThunkSize(t *testing.T) {
 	const limit = 1.2
 	eachTarget(t, runnable, func(t *testing.T, target *abi.Target) {
@@ -54,8 +54,7 @@ func TestThunkSize(t *testing.T) {
 			t.Logf("%s: %d instructions, GCC %d, ratio %.2f", what, ours, theirs, float64(ours)/float64(theirs))
 			return float64(ours) / float64(theirs)
 		}
-		ratio("calls against GCC's jumps", calls, gccJumps)
-		if ratio("calls", calls, gccCalls) > limit || ratio("jumps", jumps, gccJumps) > limit {
+		if max(ratio("calls", calls, gccJumps), ratio("calls on both sides", calls, gccCalls), ratio("jumps where allowed", jumps, gccJumps)) > limit {
 			t.Errorf("a ratio is over %v", limit)
 		}
 	})

@@ -68,10 +68,7 @@ func (s skeleton) explain(o Operand, v *abi.Value) {
 		s.Comment(what + ": nothing is passed")
 	}
 	for _, p := range parts {
-		where := s.describe(p.at, max(p.size, p.width))
-		if p.conversion != abi.Unconverted {
-			where += ", " + p.conversion.String()
-		}
+		where := s.where(p)
 		if len(parts) > 1 {
 			what = s.partName(o.name, o.typ, p.offset, p.offset+p.size)
 		}
@@ -81,6 +78,14 @@ func (s skeleton) explain(o Operand, v *abi.Value) {
 			s.Comment(what + ": " + where)
 		}
 	}
+}
+
+func (s skeleton) where(p part) string {
+	where := s.describe(p.at, max(p.size, p.width))
+	if p.conversion != abi.Unconverted {
+		where += ", " + p.conversion.String()
+	}
+	return where
 }
 
 // define names an offset as FUNCTION.NAME, which no C name can be.
@@ -112,14 +117,14 @@ func (s skeleton) explainRules() {
 		}
 	}
 	s.explainResult()
-	var kept []string
+	var kept []abi.Reg
 	for _, r := range s.conv.Preserved {
 		if !s.mayChange(r) || r == fr.FramePointer || r == fr.BasePointer {
-			kept = append(kept, s.regName(r))
+			kept = append(kept, r)
 		}
 	}
 	if len(kept) > 0 {
-		s.Comment("Leave these as they are: " + ranges(kept) + ".")
+		s.Comment("Leave these as they are: " + s.list(kept) + ".")
 	}
 	if len(fr.Needs.Calls) == 0 {
 		s.Comment("This is a leaf's frame: it is not laid out for calls.")
@@ -146,11 +151,7 @@ func (s skeleton) explainResult() {
 		}
 	case abi.Direct:
 		for _, p := range s.Result().parts {
-			where := s.describe(p.at, max(p.size, p.width))
-			if p.conversion != abi.Unconverted {
-				where += ", " + p.conversion.String()
-			}
-			s.Comment(fmt.Sprintf("Leave %s in %s.", s.partName("result", v.Type, p.offset, p.offset+p.size), where))
+			s.Comment(fmt.Sprintf("Leave %s in %s.", s.partName("result", v.Type, p.offset, p.offset+p.size), s.where(p)))
 		}
 	}
 }
@@ -167,29 +168,21 @@ func (s skeleton) explainAlloca() {
 	}
 }
 
-// ranges joins register names, with runs of more than two as "r14-r31".
-func ranges(names []string) string {
-	split := func(name string) (prefix string, n int) {
-		prefix = strings.TrimRight(name, "0123456789")
-		if _, err := fmt.Sscan(name[len(prefix):], &n); err != nil {
-			n = -2
+// list names registers, with a run of more than four as "r14-r31".
+func (s skeleton) list(regs []abi.Reg) string {
+	var names []string
+	for len(regs) > 0 {
+		last := 0
+		for last+1 < len(regs) && regs[last+1] == regs[last]+1 {
+			last++
 		}
-		return prefix, n
-	}
-	var runs []string
-	for len(names) > 0 {
-		prefix, first := split(names[0])
-		length := 1
-		for length < len(names) && names[length] == fmt.Sprint(prefix, first+length) {
-			length++
-		}
-		if length > 2 {
-			runs, names = append(runs, names[0]+"-"+names[length-1]), names[length:]
+		if name := s.regName(regs[0]); last < 4 {
+			names, regs = append(names, name), regs[1:]
 		} else {
-			runs, names = append(runs, names[0]), names[1:]
+			names, regs = append(names, name+"-"+regs[last].String()), regs[last+1:]
 		}
 	}
-	return strings.Join(runs, ", ")
+	return strings.Join(names, ", ")
 }
 
 // contents says in a few words what the prologue makes room for.

@@ -1,10 +1,12 @@
 package emit_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +56,8 @@ type campaign struct {
 	write   func(*emit.Unit, trial) error
 	// bare leaves out the guards and shims, which no debugger can unwind through.
 	bare bool
+	// foreign is a Windows target for which to emit, whose code is then made to link here.
+	foreign *abi.Target
 	// execute runs a program and returns what it printed. It is machine.run if nil.
 	execute func(program string) string
 }
@@ -76,7 +80,7 @@ func (c campaign) run() (trials int) {
 		}
 	}
 	for index := 0; len(left) > 0 && !c.t.Failed(); {
-		p := &program{campaign: c, unit: emit.New(c.target, c.syntax), written: map[string]bool{}, described: map[string]string{}}
+		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), written: map[string]bool{}, described: map[string]string{}}
 		for ; len(left) > 0 && len(p.described) < mostPerProgram; index++ {
 			if index > 100*c.count+1000 {
 				c.t.Fatalf("%d pairs take too few signatures", len(left))
@@ -98,8 +102,13 @@ func (c campaign) run() (trials int) {
 
 func randomSignature(target *abi.Target, index int, integers bool, random *rand.Rand) siggen.Signature {
 	if !integers {
-		// Wide vectors would need a processor with AVX.
-		omit := siggen.Variadics | siggen.VaLists | siggen.WideVectors
+		omit := siggen.Variadics | siggen.VaLists
+		if !wide(target) {
+			omit |= siggen.WideVectors
+		}
+		if target.Arch == abi.Epiphany {
+			omit |= siggen.AlignedTypedefs // GCC's callers ignore the alignment, and its callees do not
+		}
 		return siggen.Generate(siggen.Options{Model: target.Model, Prefix: fmt.Sprintf("s%d_", index), Omit: omit}, *seed, index)
 	}
 	types := []*ctype.Type{ctype.Bool, ctype.SChar, ctype.UChar, ctype.Short, ctype.UShort, ctype.Int, ctype.UInt, ctype.Long, ctype.ULong, ctype.Void}
@@ -209,7 +218,7 @@ func sideOf(c *abi.Convention) string {
 
 func (p *program) add(s *sample, pair pair) bool {
 	var plan abi.Plan
-	if pair.from.Lower(&plan, &s.Func) != nil || p.mixesMMX(&plan) || pair.to.Lower(&plan, s.callee) != nil || p.mixesMMX(&plan) {
+	if pair.from.Lower(&plan, &s.Func) != nil || s.mixesMMX(&plan) || pair.to.Lower(&plan, s.callee) != nil || s.mixesMMX(&plan) {
 		return false
 	}
 	tr := trial{s, pair.from, pair.to, fmt.Sprintf("emitted%d_%s_%s", s.index, pair.from.Name, pair.to.Name), "shim" + sideOf(pair.to)}
@@ -235,14 +244,11 @@ func (p *program) add(s *sample, pair pair) bool {
 	return true
 }
 
-// mixesMMX reports whether a call uses an MMX register, after which compiled code cannot use the x87 without an emms that no one writes.
-func (p *program) mixesMMX(plan *abi.Plan) bool {
-	for _, v := range append([]abi.Value{plan.Result}, plan.Params...) {
-		if strings.HasPrefix(v.Location(), "mm") {
-			return true
-		}
-	}
-	return false
+// mixesMMX reports whether a call uses both an MMX register and floating values. GCC's own code for it lacks an emms.
+func (s *sample) mixesMMX(plan *abi.Plan) bool {
+	inMMX := func(v abi.Value) bool { return strings.HasPrefix(v.Location(), "mm") }
+	return (inMMX(plan.Result) || slices.ContainsFunc(plan.Params, inMMX)) &&
+		(strings.Contains(s.Source("f"), "float") || strings.Contains(s.Source("f"), "double"))
 }
 
 func (p *program) once(name string, write func(name string)) string {
@@ -359,6 +365,9 @@ func (p *program) check() {
 	p.t.Helper()
 	tailCalls := 0
 	assembly := text(p.t, p.unit)
+	if p.foreign != nil {
+		assembly = forLinux(p.foreign, assembly)
+	}
 	if strings.Contains(assembly, "tail call") {
 		tailCalls = 1 // a slide leaves call_lisp's return address, and the old link where the markers were
 	}
@@ -380,4 +389,7 @@ func (p *program) check() {
 	p.t.Logf("%d lines of output from %d trials", len(lines), len(p.described))
 }
 
-func report(t *testing.T, trials int) { t.Logf("%d trials", trials) }
+func report(t *testing.T, trials int) {
+	t.Helper()
+	t.Logf("%d trials", trials)
+}

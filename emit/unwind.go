@@ -65,6 +65,9 @@ func (f *Function) endUnwinding() {
 		f.u.directive(".cfi_endproc")
 	}
 	f.seh(".seh_endproc")
+	if f.x86 != nil && f.x86.writesUnwindTable() {
+		f.x86.writeUnwindTable()
+	}
 }
 
 // seh writes a directive if the target uses Windows' unwind data.

@@ -14,6 +14,7 @@ type x86 struct {
 	sp, fp, ax abi.Reg
 	free       []abi.Reg
 	adjustment adjustment
+	codes      []unwindCode
 	probed     bool // the prologue has overwritten the accumulator
 }
 
@@ -286,9 +287,9 @@ func (x *x86) call(to target) { x.branch("call", to) }
 
 func (x *x86) branch(mnemonic string, to target) {
 	switch {
-	case to.symbol == "" && mnemonic == "jmp" && x.unwind.seh:
+	case to.symbol == "" && mnemonic == "jmp" && x.u.win64():
 		// Windows' unwinder takes only a REX-prefixed indirect jump for the end of an epilogue.
-		x.ins("rex64 jmp", "*"+x.text(to.at, x.word))
+		x.ins(x.u.choose("rex64 jmp", "o64 jmp"), x.u.choose("*", "")+x.text(to.at, x.word))
 	case to.symbol == "":
 		x.ins(mnemonic, x.u.choose("*", "")+x.text(to.at, x.word))
 	case x.u.nasm && x.u.elf() && x.word == 8:

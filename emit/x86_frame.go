@@ -30,11 +30,11 @@ func (x *x86) prologue() {
 		x.annotate("keep the return address below a tail call's arguments")
 		x.savedAt(pushedAddress, -fr.TailRoom)
 	}
-	late := x.word == 8 && x.u.target.OS == abi.Windows
+	late := x.u.win64()
 	for _, s := range x.savedOf(abi.General) {
 		x.push(register(s.Reg))
 		x.saved(s)
-		x.seh(".seh_pushreg %%%s", s.Reg)
+		x.describePush(s.Reg)
 		if s.Reg == fr.FramePointer && !late {
 			x.setFramePointer()
 		}
@@ -42,16 +42,16 @@ func (x *x86) prologue() {
 	if rest := -x.pushed; rest > 0 {
 		x.allocate(rest)
 		x.annotate(contents(fr))
-		x.seh(".seh_stackalloc %d", rest)
+		x.describeAllocation(rest)
 	}
 	if fr.FramePointer != abi.NoReg && late {
 		x.setFramePointer()
-		x.seh(".seh_setframe %%%s, %d", x.fp, fr.FPOffset+fr.Size)
+		x.describeFramePointer()
 	}
 	for _, s := range x.savedOf(abi.Vector) {
 		x.two("movaps", x.text(atSlot(s), s.Size), x.text(register(s.Reg), s.Size))
 		x.saved(s)
-		x.seh(".seh_savexmm %%%s, %d", s.Reg, s.Offset+fr.Size)
+		x.describeVectorSave(s.Reg, s.Offset+fr.Size)
 	}
 	x.seh(".seh_endprologue")
 	x.realign()
@@ -142,9 +142,9 @@ func (x *x86) epilogue() {
 	pushes := x.savedOf(abi.General)
 	depth := fr.TailRoom + int64(len(pushes))*x.word
 	switch {
-	case !x.floating() && (x.depth() == depth || !x.fromFP || x.u.target.OS == abi.Windows && x.word == 8):
+	case !x.floating() && (x.depth() == depth || !x.fromFP || x.u.win64()):
 		x.lower(depth - x.depth())
-	case len(pushes) == 1 && pushes[0].Offset == fr.FPOffset && !x.unwind.seh:
+	case len(pushes) == 1 && pushes[0].Offset == fr.FPOffset && !x.u.win64():
 		x.leaveFrame(fr.TailRoom)
 		return
 	default:

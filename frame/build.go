@@ -360,7 +360,7 @@ func (b *builder) finish() {
 		lower = append(lower, Slot{Offset: b.Outgoing, Role: Alloca, Variable: true})
 	}
 	zone := Slot{Offset: -b.conv.RedZone, Size: b.conv.RedZone, Role: RedZone}
-	if len(b.Needs.Calls) > 0 {
+	if !b.isLeaf() {
 		zone = Slot{}
 	}
 	if b.Realign == 0 && !b.Needs.Alloca {
@@ -375,10 +375,15 @@ func (b *builder) finish() {
 	}
 }
 
+// isLeaf reports whether nothing is ever put below the frame, by a call or for a tail call's slide.
+func (b *builder) isLeaf() bool {
+	return len(b.Needs.Calls) == 0 && !slices.ContainsFunc(b.Needs.TailCalls, func(p *abi.Plan) bool { return p.StackBytes > 0 })
+}
+
 func (b *builder) placeFixedBody() {
 	saved := b.at
 	b.upper = append(b.upper, b.placeBlocks()...)
-	leaf := len(b.Needs.Calls) == 0 && b.Outgoing == b.linkage() && !b.Needs.Alloca
+	leaf := b.isLeaf() && !b.Needs.Alloca
 	switch style := b.conv.Frame; {
 	case leaf && style == abi.PushedFrame && saved-b.at <= b.conv.RedZone && b.conv.Target.OS != abi.Windows:
 		b.Size = -saved

@@ -155,7 +155,7 @@ func (f *Frame) Pushes(callee *abi.Plan) bool {
 	if t := c.Target; t.OS == abi.Windows && (t.Arch == abi.AMD64 || callee.StackBytes >= abi.ProbeInterval/2) {
 		return false
 	}
-	return f.Needs.Push && c.Frame == abi.PushedFrame
+	return f.Needs.Push && c.Frame == abi.PushedFrame && (c.ShadowSpace == 0 || callee.StackBytes > c.ShadowSpace)
 }
 
 // Counted reports whether the frame's distance from [Entry] depends on how many arguments a Lisp caller passed.

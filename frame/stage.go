@@ -76,7 +76,7 @@ func (f *Frame) built() *Frame {
 	if c.Lisp != nil && len(f.Locals) == 0 && f.Needs.Optional == 0 && f.Realign == 0 && len(f.Saved) == 1 {
 		g.Size = f.SaveSize + max(0, f.Plan.StackBytes-2*wordOf(c))
 	}
-	if c.Lisp != nil || len(f.Needs.Calls)+len(f.Needs.TailCalls) > 0 && (f.Needs.Push || c.RedZone == 0) {
+	if c.Lisp != nil || slices.ContainsFunc(slices.Concat(f.Needs.Calls, f.Needs.TailCalls), func(p *abi.Plan) bool { return p.StackBytes > 0 }) {
 		g.cutAtStackPointer()
 	}
 	return &g
