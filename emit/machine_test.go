@@ -138,9 +138,9 @@ func (m *machine) assemble(source string, syntax emit.Syntax) string {
 func (m *machine) link(inputs ...string) string {
 	m.t.Helper()
 	program := filepath.Join(m.dir, "program")
-	args := append([]string{"-O1", "-o", program}, inputs...)
+	args := append([]string{"-o", program}, inputs...)
 	if m.target.Arch == abi.Epiphany {
-		args = append(append(args, m.write("runtime.s", epiphany.Runtime)), epiphany.LinkFlags()...)
+		args = append(append(args, "-O1", m.write("runtime.s", epiphany.Runtime)), epiphany.LinkFlags()...) // it crashes at -O0
 	} else {
 		args = append(args, "-no-pie", "-Wl,-z,noexecstack")
 	}

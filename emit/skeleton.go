@@ -40,11 +40,12 @@ func (u *Unit) Skeleton(name string, fr *frame.Frame) error {
 }
 
 func (f *Function) startLists() {
-	if !f.frame.Plan.Func.Variadic || f.conv != f.conv.Target.Conventions()[0] && f.word == 8 || f.conv.Lisp != nil {
+	if !f.frame.Plan.Func.Variadic || f.conv != f.conv.Target.Conventions()[0] {
 		return
 	}
 	for i, local := range f.frame.Locals {
-		if name, _ := local.Type.Typedef(); strings.HasSuffix(name, "va_list") {
+		// Where va_list is a plain pointer, only its name tells it from any other.
+		if name, _ := local.Type.Typedef(); strings.HasSuffix(name, "va_list") || local.Type == f.u.target.Model.VaList {
 			f.VaStart(f.Local(i))
 		}
 	}

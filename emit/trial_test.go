@@ -80,7 +80,7 @@ func (c campaign) run() (trials int) {
 		}
 	}
 	for index := 0; len(left) > 0 && !c.t.Failed(); {
-		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), written: map[string]bool{}, described: map[string]string{}}
+		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), source: new(listing), win64: new(listing), table: new(listing), written: map[string]bool{}, described: map[string]string{}}
 		for ; len(left) > 0 && len(p.described) < mostPerProgram; index++ {
 			if index > 100*c.count+1000 {
 				c.t.Fatalf("%d pairs take too few signatures", len(left))
@@ -203,10 +203,10 @@ func randomValue(m *ctype.Model, t *ctype.Type, random *rand.Rand, fixnum bool) 
 // A program is a batch of trials.
 type program struct {
 	campaign
-	unit          *emit.Unit
-	source, table listing
-	written       map[string]bool
-	described     map[string]string // each trial by its name
+	unit                 *emit.Unit
+	source, win64, table *listing
+	written              map[string]bool
+	described            map[string]string // each trial by its name
 }
 
 func sideOf(c *abi.Convention) string {
@@ -235,7 +235,14 @@ func (p *program) add(s *sample, pair pair) bool {
 		p.source.add("%sstatic const struct values %s = {%d, %d, %s, %s, %s};", s.Definitions(), name, len(s.in), len(s.want), quote(s.in), quote(s.want), quote(s.mask))
 	})
 	side := func(role string, c *abi.Convention, write func(string, *sample, dialect)) string {
-		return p.once(fmt.Sprintf("%s%d_%s", role, s.index, c.Name), func(name string) { write(name, s, dialect{c}) })
+		return p.once(fmt.Sprintf("%s%d_%s", role, s.index, c.Name), func(name string) {
+			// GCC is slow to switch between sysv and win64 functions, so the latter are kept together.
+			if c.Name == "win64" && role != "caller" {
+				p.source, p.win64 = p.win64, p.source
+				defer func() { p.source, p.win64 = p.win64, p.source }()
+			}
+			write(name, s, dialect{c})
+		})
 	}
 	reference := side("reference", pair.from, p.writeReference)
 	caller, callee := side("caller", pair.from, p.writeCaller), side("callee", pair.to, p.writeCallee)
@@ -372,7 +379,7 @@ func (p *program) check() {
 		tailCalls = 1 // a slide leaves call_lisp's return address, and the old link where the markers were
 	}
 	source := fmt.Sprintf("%s%s#define TAIL_CALLS %d\n%scode guard, guard_win64;\nvoid reference_lisp(void) {}\n%sconst struct trial trials[] = {\n%s{0}};\n",
-		siggen.Prelude, must(os.ReadFile("testdata/harness.c")), tailCalls, lispPrelude, p.source.String(), p.table.String())
+		siggen.Prelude, must(os.ReadFile("testdata/harness.c")), tailCalls, lispPrelude, p.source.String()+p.win64.String(), p.table.String())
 	executable := p.link(p.machine.write("trials.c", source), p.machine.write("guards.s", guards(p.target.Arch)), p.assemble(assembly, p.syntax))
 	execute := p.machine.run
 	if p.execute != nil {
