@@ -19,7 +19,7 @@ type placement struct{ rule, decl, want string }
 func checkPlacements(t *testing.T, target string, rows []placement) {
 	t.Helper()
 	for _, row := range rows {
-		got := ""
+		var got string
 		if plan, err := lower(t, target, row.decl); err != nil {
 			got = err.Error()
 		} else {

@@ -70,14 +70,6 @@ func (f *assemblyFlags) write(cmd *cobra.Command, target *abi.Target, fill func(
 	return f.output.writeText(cmd, func(report.Style) string { return text })
 }
 
-// assemblyName is the name by which package emit knows a function: exact, if asm("label") gave it one.
-func assemblyName(c report.Call) string {
-	if c.Symbol != "" && c.Symbol != c.Plan.Symbol(c.Name) {
-		return "=" + c.Symbol
-	}
-	return c.Name
-}
-
 func newEmitFunctionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "function INPUT",
@@ -99,7 +91,7 @@ builds the frame that 'callframe frame' draws from the same flags.`,
 		if err != nil {
 			return err
 		}
-		return out.write(cmd, view.Plan.Convention.Target, func(u *emit.Unit) error { return u.Skeleton(assemblyName(view.Call), view.Frame) })
+		return out.write(cmd, view.Plan.Convention.Target, func(u *emit.Unit) error { return u.Skeleton(view.AssemblyName(), view.Frame) })
 	}
 	return cmd
 }
@@ -138,14 +130,14 @@ the conventions forbid one.`,
 		}
 		return out.write(cmd, scope.Convention.Target, func(u *emit.Unit) error {
 			if *tailFrom == "" {
-				return u.Caller(cmp.Or(*name, "call_"+callee.Name), assemblyName(callee), callee.Plan)
+				return u.Caller(cmp.Or(*name, "call_"+callee.Name), callee.AssemblyName(), callee.Plan)
 			}
 			scope.Varargs = nil
 			caller, err := scope.Declared(*tailFrom)
 			if err != nil {
 				return fmt.Errorf("--tail-from: %w", err)
 			}
-			return u.TailCaller(cmp.Or(*name, assemblyName(caller)), caller.Plan, assemblyName(callee), callee.Plan)
+			return u.TailCaller(cmp.Or(*name, caller.AssemblyName()), caller.Plan, callee.AssemblyName(), callee.Plan)
 		})
 	}
 	return cmd

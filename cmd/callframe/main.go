@@ -34,7 +34,7 @@ func verbs() []*cobra.Command {
 
 		newSymbolCommand(),
 
-		// newServeCommand(),
+		newServeCommand(),
 
 		newTargetsCommand(),
 	}

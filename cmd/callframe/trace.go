@@ -17,6 +17,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/stackvm"
 	"github.com/callframe-abi/callframe/internal/trace"
+	"github.com/callframe-abi/callframe/internal/web"
 )
 
 type traceFlags struct {
@@ -42,9 +43,10 @@ The default view is a log of calls, with each function's frame drawn once.`,
   callframe trace examples/swap.c --steps --cflags -O1
   callframe trace examples/sfact.c --at accumulate --call 3
   callframe trace examples/swap.c --at swap --format svg -o swap.svg
+  callframe trace examples/sfact.c --format html -o sfact.html
   callframe trace main.c impl.s --format json -o run.json -- input.txt`,
 	}
-	f := &traceFlags{program: addProgramFlags(cmd), out: addOutputFlags(cmd, "text", "json", "svg")}
+	f := &traceFlags{program: addProgramFlags(cmd), out: addOutputFlags(cmd, "text", "json", "html", "svg")}
 	flags := cmd.Flags()
 	flags.StringVar(&f.options.At, "at", "", "draw the stack after the prologue of `FUNCTION`")
 	flags.IntVar(&f.options.Call, "call", 1, "with --at, take call number `N`")
@@ -83,6 +85,8 @@ func (f *traceFlags) check(cmd *cobra.Command) error {
 		return usagef("--max-steps, --timeout and --step cannot be negative")
 	case f.options.Call < 1 || cmd.Flags().Changed("call") && f.options.At == "":
 		return usagef("--call counts the calls of the function of --at, from 1")
+	case f.out.format == "html" && f.oneInstant(cmd):
+		return usagef("--format html plays the whole run, so it takes no --at or --step")
 	case f.out.format == "svg" && !f.oneInstant(cmd):
 		return usagef("--format svg draws one instant: choose it with --at FUNCTION or --step N")
 	}
@@ -146,6 +150,8 @@ func (f *traceFlags) show(cmd *cobra.Command, t *record.Trace) (err error) {
 		return f.showInstant(cmd, t)
 	case f.out.format == "json":
 		err = f.out.write(cmd, func(w io.Writer, _ report.Style) error { return t.Write(w) })
+	case f.out.format == "html":
+		err = f.out.write(cmd, func(w io.Writer, _ report.Style) error { return web.WriteTrace(w, t) })
 	default:
 		err = f.out.write(cmd, func(w io.Writer, style report.Style) error { return report.TraceLog(w, t, style, f.everyStep) })
 	}

@@ -239,3 +239,11 @@ func (v Frame) facts() (facts []fact) {
 	}
 	return facts
 }
+
+// AssemblyName is the name by which package emit knows the function: exact, if asm("label") gave it one.
+func (c Call) AssemblyName() string {
+	if c.Symbol != "" && c.Symbol != c.Plan.Symbol(c.Name) {
+		return "=" + c.Symbol
+	}
+	return c.Name
+}

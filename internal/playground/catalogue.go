@@ -1,0 +1,109 @@
+package playground
+
+import "github.com/callframe-abi/callframe/abi"
+
+// A catalogue fills the page's menus.
+type catalogue struct {
+	Targets  []targetEntry `json:"targets"`
+	Examples []example     `json:"examples"`
+}
+
+type targetEntry struct {
+	Name        string   `json:"name"`
+	Conventions []string `json:"conventions"`
+}
+
+type example struct {
+	Title string  `json:"title"`
+	State request `json:"state"`
+}
+
+func newCatalogue() *catalogue {
+	c := &catalogue{Examples: examples()}
+	for _, t := range abi.Targets() {
+		entry := targetEntry{Name: t.Name}
+		for _, convention := range t.Conventions() {
+			entry.Conventions = append(entry.Conventions, convention.Name)
+		}
+		c.Targets = append(c.Targets, entry)
+	}
+	return c
+}
+
+// examples has every convention in it. The page opens with the first.
+func examples() []example {
+	const (
+		linux, windows, i686, win32 = "x86_64-linux-gnu", "x86_64-windows-msvc", "i686-linux-gnu", "i686-windows-msvc"
+		threeInts                   = "int f(int a, int b, int c);\n"
+	)
+	call := func(title, on, source string) example {
+		return example{title, request{Mode: "c", View: "call", On: on, Source: source}}
+	}
+	return []example{
+		call("A struct by value", linux+","+windows+",aarch64-linux-gnu",
+			"struct P { double x; long long n; };\nstruct P f(int a, struct P p, float scale);\n"),
+		call("cdecl, stdcall and pascal", win32+":cdecl,"+win32+":stdcall,"+win32+":pascal", threeInts),
+		call("fastcall, thiscall and regparm", i686+":fastcall,"+i686+":thiscall,"+i686+":regparm1,"+i686+":regparm2,"+i686+":regparm3", threeInts),
+		call("fastcall, where compilers disagree", "i686-windows-gnu,"+win32, "int __fastcall f(long long stamp, short kind, int n);\n"),
+		{"printf on three AArch64 systems", request{
+			Mode: "c", View: "call", On: "aarch64-linux-gnu,aarch64-apple-darwin,aarch64-windows-msvc",
+			Source: "int printf(const char *format, ...);\n", Varargs: "double, int",
+		}},
+		call("Floats in a struct", "arm-linux-gnueabihf,riscv64-linux-gnu,powerpc64le-linux-gnu",
+			"struct vec { float x, y, z; };\nfloat shade(struct vec normal, double light, float fog);\n"),
+		call("64-bit values on 32-bit machines", "powerpc-linux-gnu,epiphany-elf,"+i686,
+			"long long seek(int fd, long long offset, int whence);\n"),
+		call("A struct's layout", i686+","+win32, "struct sample { char tag; double value; short a : 3; int b : 9; };\n"),
+		{"A whole frame", request{
+			Mode: "c", View: "frame", On: windows + ",powerpc-linux-gnu,epiphany-elf", Source: threeInts,
+			Locals: "int n; char buf[20];", Calls: "int g(int, int, int, int, int fifth)",
+		}},
+		{"A Lisp tail call", request{
+			Mode: "c", View: "frame", On: i686 + ":lisp," + linux + ":lisp", Source: "int foo(int a, int b, int c, int d, int e);\n",
+			Calls: "int bar(int v, int w, int x, int y, int z)", Stage: "before-slide",
+		}},
+		{"Linker names", request{Mode: "c", View: "names", On: win32 + ",i686-windows-gnu," + windows + "," + linux, Source: "int __stdcall mix(char c, double d, const char *s);\n"}},
+		{"Stack machine: a call", request{Mode: "stack", View: "run", On: i686 + ":cdecl," + linux + ":lisp", Source: differenceProgram}},
+		{"Stack machine: recursion", request{Mode: "stack", View: "run", On: linux + ",aarch64-linux-gnu", Source: triangleProgram}},
+	}
+}
+
+const differenceProgram = `# 50 - 8, by a call.
+INIT_STACK
+GOTO start
+
+FUNCTION difference 0
+    PUSH_ARG 0
+    PUSH_ARG 1
+    SUB
+    RETURN
+
+start:
+    PUSH_VALUE 50
+    PUSH_VALUE 8
+    CALL difference 2
+    PRINT
+`
+
+const triangleProgram = `# 4 + 3 + 2 + 1, by recursion.
+INIT_STACK
+GOTO start
+
+FUNCTION triangle 0
+    PUSH_ARG 0
+    DUP
+    IF_GOTO more
+    RETURN
+more:
+    DUP
+    PUSH_VALUE 1
+    SUB
+    CALL triangle 1
+    ADD
+    RETURN
+
+start:
+    PUSH_VALUE 4
+    CALL triangle 1
+    PRINT
+`

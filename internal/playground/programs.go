@@ -1,0 +1,43 @@
+package playground
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/stackvm"
+)
+
+func (a *answer) fillStack(ctx context.Context, r *request) error {
+	program, err := stackvm.Parse(sourceName, []byte(r.Source), stackvm.DefaultWord)
+	if err != nil {
+		return err
+	}
+	if r.View == "assembly" {
+		return a.eachSetting(ctx, r, func(card *card, c *abi.Convention) error {
+			compiled, err := program.Compile(stackvm.CompileOptions{Convention: c, Syntax: r.syntax()})
+			if err == nil {
+				card.Text = compiled.Assembly
+			}
+			return err
+		})
+	}
+	// A function may have thousands of locals, each a slot in the trace, so the stack is limited too.
+	trace, err := program.Trace(ctx, stackvm.TraceOptions{Limits: stackvm.Limits{MaxSteps: maxSteps, Stack: maxSteps}})
+	if err != nil {
+		return err
+	}
+	a.Good = true
+	switch r.View {
+	case "run":
+		a.Trace = trace
+	case "picture":
+		step, _ := strconv.Atoi(r.Step)
+		a.Cards = []card{{SVG: report.InstantAt(trace, min(max(step, 0), len(trace.Steps)-1)).SVG()}}
+	default:
+		return fmt.Errorf("unknown view %q", r.View)
+	}
+	return nil
+}

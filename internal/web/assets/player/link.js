@@ -1,0 +1,24 @@
+/** The values that the address holds after its "#". */
+export function readLink() {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+/** Browsers refuse more than a few changes of the address a second. */
+const PAUSE_MS = 150;
+let timer = 0;
+
+/**
+ * Puts the values that are not empty into the address, once they have settled.
+ * @param {Record<string, string>} values
+ */
+export function writeLink(values) {
+  clearTimeout(timer);
+  timer = setTimeout(() => history.replaceState(null, "", linkTo(values)), PAUSE_MS);
+}
+
+/** @param {Record<string, string>} values */
+export function linkTo(values) {
+  const url = new URL(location.href);
+  url.hash = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value !== "")));
+  return url.href;
+}

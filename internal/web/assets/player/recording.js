@@ -1,0 +1,142 @@
+/**
+ * The trace file, as docs/trace-format.md describes it.
+ * @typedef {{value?: string, note?: string, points?: string}} Content
+ * @typedef {{frame: number, offset: number}} SlotKey
+ * @typedef {SlotKey & Content & {size: number, label: number}} Slot
+ * @typedef {{name: string, place: string, value: string, note?: string}} Argument
+ * @typedef {{function: string, base: string, convention?: string, arguments?: Argument[], library?: boolean}} Frame
+ * @typedef {{code: number, say?: string, event?: string, pop?: number, push?: Frame[], drop?: SlotKey[], slots?: Slot[],
+ *   registers?: (Content & {register: number})[], output?: string}} Step
+ * @typedef {{address: string, function?: string, offset?: number, text: string, source?: number, line?: number}} Instruction
+ * @typedef {{role: string, name?: string, type?: string, detail?: string}} Label
+ * @typedef {{rule: string, message: string, fix: string, step?: number}} Violation
+ * @typedef {{target: string, word: number, grows_up?: boolean, registers: string[], sp: string, fp?: string}} Machine
+ * @typedef {{program: string, machine: Machine, sources: {path: string, text: string}[] | null, code: Instruction[] | null,
+ *   labels: Label[], violations?: Violation[], notes?: string[], end: {reason: string, message: string}, steps?: Step[]}} Trace
+ *
+ * One call of a function. It is live from step `start` until before `end`; `touched` lists the steps that change its slots.
+ * @typedef {{frame: Frame, depth: number, caller: Activation | undefined, start: number, end: number, touched: number[]}} Activation
+ */
+
+/**
+ * A trace, indexed so that any step can be shown without replaying those before it.
+ * Only the frames that are drawn are ever rebuilt, so depth costs nothing.
+ */
+export class Recording {
+  /** @param {Trace} trace */
+  constructor(trace) {
+    this.trace = trace;
+    this.steps = trace.steps ?? [];
+    /** @type {Activation[]} */
+    this.activations = [];
+    /** The innermost activation after each step. @type {(Activation | undefined)[]} */
+    this.innermost = [];
+    /** The steps that change each register. @type {number[][]} */
+    this.writes = trace.machine.registers.map(() => []);
+    /** @type {number[]} */
+    this.prints = [];
+    /** @type {Activation[]} */
+    const live = [];
+    this.steps.forEach((step, at) => {
+      this.#index(step, at, live);
+    });
+  }
+
+  /**
+   * @param {Step} step
+   * @param {number} at
+   * @param {Activation[]} live
+   */
+  #index(step, at, live) {
+    if (step.pop) {
+      for (const ended of live.splice(-step.pop)) ended.end = at;
+    }
+    for (const frame of step.push ?? []) {
+      const activation = { frame, depth: live.length, caller: live.at(-1), start: at, end: this.steps.length, touched: [] };
+      live.push(activation);
+      this.activations.push(activation);
+    }
+    for (const keys of [step.drop, step.slots]) {
+      for (const key of keys ?? []) {
+        const { touched } = live[key.frame];
+        if (touched.at(-1) !== at) touched.push(at);
+      }
+    }
+    for (const change of step.registers ?? []) this.writes[change.register].push(at);
+    if (step.output) this.prints.push(at);
+    this.innermost.push(live.at(-1));
+  }
+
+  get last() {
+    return Math.max(0, this.steps.length - 1);
+  }
+
+  /**
+   * How many frames are live after a step.
+   * @param {number} at
+   */
+  depth(at) {
+    return (this.innermost[at]?.depth ?? -1) + 1;
+  }
+
+  /**
+   * The nearest step before or after `from` with at most `depth` frames, or else that end of the trace.
+   * @param {number} from
+   * @param {1 | -1} direction
+   * @param {number} depth
+   */
+  nextWithin(from, direction, depth) {
+    let at = from + direction;
+    while (at > 0 && at < this.last && this.depth(at) > depth) at += direction;
+    return at;
+  }
+
+  /**
+   * An activation's slots after a step, from the old end of the stack.
+   * @param {Activation} activation
+   * @param {number} at
+   */
+  slots({ touched, depth }, at) {
+    /** @type {Map<number, Slot>} */
+    const slots = new Map();
+    for (let i = 0; i < touched.length && touched[i] <= at; i++) {
+      const step = this.steps[touched[i]];
+      for (const key of step.drop ?? []) if (key.frame === depth) slots.delete(key.offset);
+      for (const slot of step.slots ?? []) if (slot.frame === depth) slots.set(slot.offset, slot);
+    }
+    const sign = this.trace.machine.grows_up ? 1 : -1;
+    return [...slots.values()].sort((a, b) => sign * (a.offset - b.offset));
+  }
+
+  /**
+   * What a register holds after a step, if anything is known.
+   * @param {string | undefined} name
+   * @param {number} at
+   * @returns {(Content & {changed: boolean}) | undefined}
+   */
+  register(name, at) {
+    const index = this.trace.machine.registers.indexOf(name ?? "");
+    const written = this.writes[index]?.findLast((step) => step <= at);
+    const content = this.steps[written ?? -1]?.registers?.findLast((change) => change.register === index);
+    return content && { ...content, changed: written === at && at > 0 };
+  }
+
+  /**
+   * The instruction of a step, or for a step that has none, of the nearest that does.
+   * @param {number} at
+   */
+  instruction(at) {
+    const ran = (/** @type {Step} */ step) => step.code >= 0;
+    let before = at;
+    while (before >= 0 && this.steps[before] && !ran(this.steps[before])) before--;
+    return this.trace.code?.[(this.steps[before] ?? this.steps.find(ran))?.code];
+  }
+
+  /**
+   * All that the program has printed by the end of a step.
+   * @param {number} at
+   */
+  output(at) {
+    return this.prints.map((step) => (step <= at ? this.steps[step].output : "")).join("");
+  }
+}

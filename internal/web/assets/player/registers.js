@@ -1,0 +1,32 @@
+import { classes, element, panel } from "./dom.js";
+
+/** @import {Recording} from "./recording.js" */
+
+/** @param {Recording} recording */
+export function registerList(recording) {
+  const { root, body } = panel("registers", "Registers");
+  const show = (/** @type {number} */ at) => {
+    const rows = recording.trace.machine.registers.flatMap((name) => {
+      const held = recording.register(name, at);
+      if (!held?.value) return [];
+      const cells = [element("b", {}, name), element("code", {}, held.value), element("span", { class: "note" }, held.note)];
+      return element("div", { class: classes("register", held.changed && "changed") }, ...cells);
+    });
+    body.replaceChildren(...rows);
+  };
+  return { root, show };
+}
+
+/** How much of the end of the output is shown, in characters. */
+const SHOWN_OUTPUT = 10000;
+
+/** @param {Recording} recording */
+export function outputBox(recording) {
+  const { root, body } = panel("output", "Output");
+  root.hidden = recording.prints.length === 0;
+  const show = (/** @type {number} */ at) => {
+    body.replaceChildren(element("pre", {}, recording.output(at).slice(-SHOWN_OUTPUT)));
+    body.scrollTop = body.scrollHeight;
+  };
+  return { root, show };
+}
