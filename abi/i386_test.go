@@ -46,6 +46,7 @@ func TestI386Corners(t *testing.T) {
 	checkPlacements(t, "i686-linux-gnu clang", []placement{
 		{"_Float128 is aligned under cdecl", "void f(int, __float128);", "stack+4, stack+20"},
 		{"but not under thiscall", "void __thiscall f(int, int, __float128);", "ecx, stack+4, stack+8 pops 20"},
+		{"regparm gives _Float16 a register", "__attribute__((regparm(2))) void f(_Float16, int, int);", "xmm0, eax, stack+4"},
 		{"a union loses its padding", "union u { double a, b __attribute__((aligned(16))); }; void f(union u, int);", "stack+4, stack+12"},
 	})
 }

@@ -22,7 +22,7 @@ func TestSysV(t *testing.T) {
 		{"unnamed bit-fields are padding", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi, rsi"},
 		{"no ymm in a variadic function", "typedef float v __attribute__((vector_size(32))); void f(v, ...);", "stack+8"},
 		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
-		{"a large array is overlooked", "union u { long a[3]; __float128 b; }; void f(union u);", "ymm0"},
+		{"two halves before padding", "struct s { _Float16 a, b; int : 32; int c; }; void f(struct s);", "rdi rsi"},
 	})
 }
 

@@ -29,6 +29,9 @@ func (j *judge) knownFault(s siggen.Signature, seen *observation) string {
 	contradicts := seen.Crash != ""
 	for i, sighting := range seen.Values {
 		_, v := c.value(i)
+		if j.family == abi.Clang && isAVXUnion(plan, v) {
+			return "Clang contradicts itself: " + avxUnionFault
+		}
 		mask := significant(c.model(), v.Type)
 		contradicts = contradicts || !sighting.isConsistent(mask)
 		if i == len(plan.Params) || !hasBytes(mask) {

@@ -10,6 +10,12 @@ import (
 )
 
 var x86Faults = []fault{
+	{abi.GCC, "va_start on x86-64 skips stack for a named struct that is all padding, which callers give none", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Target.Arch == abi.AMD64 && p.Func.Variadic && v.Pass == abi.None && v.Size > 0
+	}},
+	{abi.Clang, "on x86 its callers give an empty struct with a flexible array a stack slot, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Frame == abi.PushedFrame && v.Variadic && v.Size == 0
+	}},
 	{abi.GCC, "va_arg under sysv_abi on Windows follows a pointer wherever Win64 would pass one", func(p *abi.Plan, v *abi.Value) bool {
 		sysvOnWindows := p.Convention.Target.OS == abi.Windows && p.Convention.Varargs == abi.SaveAreaVarargs
 		return sysvOnWindows && v.Variadic && (v.Size > 8 || bits.OnesCount64(uint64(v.Size)) != 1 || v.Type.Kind() == ctype.KindVector)
@@ -42,4 +48,21 @@ func garbledByMMX(p *abi.Plan, v *abi.Value) bool {
 		}
 	}
 	return usesMMX(*v)
+}
+
+const avxUnionFault = "with -mavx it passes a 32-byte union of an array and a 16-byte vector in a ymm register, and without it in memory"
+
+// isAVXUnion reports whether Clang's answer for v depends on a flag that the probes need, though v has no wide vector.
+func isAVXUnion(p *abi.Plan, v *abi.Value) bool {
+	if p.Convention.Target.Arch != abi.AMD64 || p.Convention.ShadowSpace > 0 || v.Size != 32 {
+		return false
+	}
+	atStart, vector := 0, false
+	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
+		if leaf.Offset == 0 {
+			atStart++
+			vector = vector || leaf.Size >= 16 && !leaf.Type.Kind().IsInteger()
+		}
+	}
+	return vector && atStart > 1
 }
