@@ -25,7 +25,7 @@ export class StackPicture {
     this.body = body;
     this.sheet = element("div", { class: "sheet" });
     body.append(this.sheet);
-    new ResizeObserver(() => drawArrows(this.sheet, this.#arrows())).observe(body);
+    new ResizeObserver(() => this.#fit()).observe(body);
   }
 
   /** @param {number} at */
@@ -37,9 +37,14 @@ export class StackPicture {
     const hidden = chain[0]?.depth ?? 0;
     this.sheet.replaceChildren(...(hidden > 0 ? [this.#moreButton(hidden)] : []), ...chain.map((a) => this.#frame(a)));
     this.#markPointer(this.machine.fp, "FP");
-    const top = this.#markPointer(this.machine.sp, "SP");
+    this.#markPointer(this.machine.sp, "SP");
+    this.#fit();
+  }
+
+  /** Does what depends on where the rows ended up. */
+  #fit() {
     drawArrows(this.sheet, this.#arrows());
-    reveal(this.body, top);
+    reveal(this.body, this.sheet.querySelector(".sp"));
     reveal(this.body, this.sheet.querySelector(".changed"));
   }
 
@@ -83,7 +88,9 @@ export class StackPicture {
     const role = label.role.replaceAll("-", " ");
     const changed = this.#at > 0 && this.recording.steps[this.#at].slots?.includes(slot);
     const size = slot.size === this.machine.word ? undefined : `${slot.size} ${slot.size === 1 ? "byte" : "bytes"}`;
-    const about = [label.name && role, label.type, label.detail, size].filter(Boolean).join(", ");
+    const about = [label.name && !label.detail?.startsWith(role) && role, label.type, label.detail, size]
+      .filter(Boolean)
+      .join(", ");
     const box = element(
       "div",
       { class: classes("box", changed && "changed"), "data-role": label.role },
@@ -133,7 +140,6 @@ export class StackPicture {
       this.sheet.append(row);
     }
     row?.firstElementChild?.append(element("b", { class: label.toLowerCase(), title: register }, `${label} →`));
-    return row;
   }
 
   #arrows() {

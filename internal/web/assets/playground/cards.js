@@ -3,6 +3,8 @@ import { hueOf } from "./reasons.js";
 
 /** @import {Card, Fact} from "./host.js" */
 
+const CAPTION_HEIGHT = 32;
+
 /**
  * Draws the settings side by side: a table that compares them, then a card for each.
  * @param {Card[]} cards
@@ -99,7 +101,19 @@ function picture(svg) {
     row?.setAttribute("tabindex", "0");
     reason.remove();
   }
+  cropHeading(root);
   return root;
+}
+
+/**
+ * Hides the picture's own heading, which the card repeats, by showing only what starts at the first caption.
+ * @param {Element} root
+ */
+function cropHeading(root) {
+  const top = Number(root.querySelector(".row > rect")?.getAttribute("y")) - CAPTION_HEIGHT;
+  const height = Number(root.getAttribute("height")) - top;
+  root.setAttribute("viewBox", `0 ${top} ${root.getAttribute("width")} ${height}`);
+  root.setAttribute("height", String(height));
 }
 
 /**
