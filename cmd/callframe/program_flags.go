@@ -62,7 +62,7 @@ func (f *programFlags) build(ctx context.Context, cmd *cobra.Command, files []st
 	p, err := program.Build(ctx, o)
 	if failed := (*toolchain.RunError)(nil); errors.As(err, &failed) && failed.Stderr != "" {
 		fmt.Fprint(cmd.ErrOrStderr(), failed.Stderr)
-		return nil, fmt.Errorf("%s failed", failed.Command[0])
+		return nil, fmt.Errorf("%s failed%s", failed.Command[0], program.Advice(failed))
 	} else if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
@@ -122,7 +124,7 @@ func classifyFile(path string) (*input, error) {
 	}
 	in := &input{path: asOperand(path), object: asOperand(path)}
 	switch extension := filepath.Ext(path); {
-	case extension == ".c":
+	case strings.EqualFold(extension, ".c"):
 		in.kind = cSource
 	case extension == ".s", extension == ".S":
 		in.kind = gasSource
@@ -280,8 +282,14 @@ func (p *Program) compiler(o Options) toolchain.Command {
 
 func (p *Program) compile(ctx context.Context, o Options, in *input) (err error) {
 	tool := p.compiler(o).With("-c")
-	if in.kind != cSource {
+	source := in.path
+	if in.kind == cSource {
+		tool = tool.With("-x", "c")
+	} else {
 		tool = tool.With("-I", filepath.Dir(in.path))
+		if source, err = in.asUTF8(); err != nil {
+			return err
+		}
 	}
 	if in.kind == gasSource && p.CPU == machine.Epiphany {
 		tool = tool.With("-Wa,-g") // this GCC does not pass its own -g on
@@ -298,13 +306,32 @@ func (p *Program) compile(ctx context.Context, o Options, in *input) (err error)
 			tool = tool.With("-D" + definition)
 		}
 	}
-	tool = tool.With(in.path, "-o", in.object)
+	tool = tool.With(source, "-o", in.object)
 	in.said, err = p.run(ctx, tool)
 	if p.CPU == machine.Epiphany && err != nil && strings.Contains(err.Error(), "unrecognizable insn") && len(flagValues(o.CFlags, "-O")) == 0 {
 		in.said, err = p.run(ctx, tool.With("-Og"))
 		in.said += in.path + ": compiled with -Og, because this GCC crashes at -O0 on multiplication, division and floats\n"
 	}
 	return err
+}
+
+// asUTF8 returns the path of an assembly file or, if an editor has saved it with
+// a byte-order mark, which no assembler reads, that of a plain copy.
+func (in *input) asUTF8() (string, error) {
+	data, err := os.ReadFile(in.path)
+	if err != nil {
+		return "", err
+	}
+	plain, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || len(plain) == len(data) {
+		return in.path, err
+	}
+	marker := "# 1 " + strconv.Quote(in.path) + "\n"
+	if in.kind == nasmSource {
+		marker = "%line 0+1 " + in.path + "\n"
+	}
+	copied := in.object + filepath.Ext(in.path)
+	return copied, os.WriteFile(copied, append([]byte(marker), plain...), 0o600)
 }
 
 func (p *Program) link(ctx context.Context, o Options, inputs []*input) ([]piece, error) {

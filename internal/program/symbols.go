@@ -16,7 +16,8 @@ type symbol struct {
 	address, size uint64
 	limit         uint64 // the end of its section
 	typed, global bool
-	resolver      bool // an indirect function: this code chooses the real one
+	unnamedFile bool // it is local to an object that names no source file, as the C library's do not
+	resolver bool // an indirect function: this code chooses the real one
 }
 
 // A segment is read-only bytes of the executable.
@@ -78,8 +79,12 @@ func (p *Program) readSymbols(file *elf.File) error {
 	} else if err != nil {
 		return err
 	}
+	var source string
 	for _, s := range symbols {
 		kind := elf.ST_TYPE(s.Info)
+		if kind == elf.STT_FILE {
+			source = s.Name
+		}
 		if s.Section == elf.SHN_UNDEF || int(s.Section) >= len(file.Sections) || s.Name == "" || s.Name[0] == '$' ||
 			kind == elf.STT_SECTION || kind == elf.STT_TLS {
 			continue
@@ -90,6 +95,7 @@ func (p *Program) readSymbols(file *elf.File) error {
 			typed: kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC, resolver: kind == elf.STT_GNU_IFUNC,
 			global: elf.ST_BIND(s.Info) != elf.STB_LOCAL || elf.ST_VISIBILITY(s.Other) == elf.STV_HIDDEN,
 		}
+		found.unnamedFile = !found.global && strings.HasSuffix(source, ".o")
 		switch {
 		case section.Flags&elf.SHF_ALLOC == 0 || s.Value >= found.limit || s.Value < section.Addr:
 		case section.Flags&elf.SHF_EXECINSTR != 0 && kind != elf.STT_OBJECT:
@@ -273,7 +279,10 @@ func (p *Program) guessUserCode(file *elf.File) {
 	for _, f := range p.Functions {
 		thunk := strings.HasPrefix(f.Name, "__x86.get_pc_thunk")
 		reserved := strings.HasPrefix(f.Name, "_") && !strings.HasPrefix(f.Name, "_Z") && !thunk
-		amongOwn = (amongOwn || f.Name == "frame_dummy") && !reserved && f.Name != "call_fini"
+		amongOwn = (amongOwn || f.Name == "frame_dummy") && !reserved
+		if i := last(len(p.labels), func(i int) uint64 { return p.labels[i].address }, f.Start); i >= 0 && p.labels[i].unnamedFile && !f.Label {
+			amongOwn = false
+		}
 		r, hasLines := p.rowAt(f.Start)
 		switch {
 		case f.Stub || hasStartUp && slices.Contains(startUp, f.Name):

@@ -56,6 +56,16 @@ func CanRun(t *abi.Target) error {
 	return fmt.Errorf("programs for %s cannot be run; choose from %s%s", t, runnable(), advice)
 }
 
+// Advice returns what to add to the report of a tool's failure, if the cause is a common one.
+func Advice(failed *toolchain.RunError) string {
+	for _, symptom := range []string{"invalid instruction suffix for `push'", "invalid instruction suffix for `pop'", "not supported in 64-bit mode"} {
+		if strings.Contains(failed.Stderr, symptom) {
+			return "; for 32-bit x86 code, add -t " + cpus[1].target
+		}
+	}
+	return ""
+}
+
 func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	name := o.Target
 	for _, in := range inputs {

@@ -2,6 +2,8 @@ package record
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -86,5 +88,31 @@ func TestReadNamesTheFault(t *testing.T) {
 		if _, err := Read([]byte(tt.file)); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%s\ngot  %v\nwant %s", tt.file, err, tt.want)
 		}
+	}
+}
+
+// The file is never rewritten: whatever becomes of the format, it must open.
+func TestVersion1Opens(t *testing.T) {
+	data, err := os.ReadFile("testdata/version-1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	trace, err := Read(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	step, err := trace.AfterPrologue("swap", 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := NewPlayer(trace)
+	p.Seek(step)
+	var got []string
+	for _, s := range p.Frame(1).Slots {
+		got = append(got, fmt.Sprint(s.Offset, " ", s.Role, " ", s.Name))
+	}
+	want := []string{"8 argument yp", "4 argument xp", "0 return-address ", "-4 saved-register ebp", "-8 saved-register ebx"}
+	if diff := cmp.Diff(want, got); diff != "" || p.Frame(1).Slots[1].Note != "&x in main" || trace.End.Reason != Exited {
+		t.Errorf("%s\n%+v", diff, p.Frame(1))
 	}
 }
