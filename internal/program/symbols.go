@@ -16,8 +16,8 @@ type symbol struct {
 	address, size uint64
 	limit         uint64 // the end of its section
 	typed, global bool
-	unnamedFile bool // it is local to an object that names no source file, as the C library's do not
-	resolver bool // an indirect function: this code chooses the real one
+	unnamedFile   bool // it is local to an object that names no source file, as the C library's do not
+	resolver      bool // an indirect function: this code chooses the real one
 }
 
 // A segment is read-only bytes of the executable.

@@ -116,8 +116,9 @@ func (l *traceLog) transfer(step *record.Step, leaving string) {
 		l.drawn[l.player.Function(depth-1)] = true
 		var table Table
 		f := l.player.Frame(depth - 1)
-		l.addSlots(&table, &f, l.pointers())
-		l.write(table.Text(l.style, min(2*depth, maxIndent)))
+		if l.addSlots(&table, &f, l.pointers()); len(table.Rows) > 1 { // a return address alone says nothing
+			l.write(table.Text(l.style, min(2*depth, maxIndent)))
+		}
 	}
 }
 

@@ -145,7 +145,7 @@ func (a *activation) argumentAt(reg abi.Reg, offset int64) int {
 func (a *activation) addArgument(piece abi.Piece, number int, evidence *effect) int {
 	a.arguments = append(a.arguments, argument{
 		Value:  abi.Value{Size: piece.Size, Pass: abi.Direct, Pieces: []abi.Piece{piece}, Variadic: a.plan != nil},
-		number: number, evidence: evidence,
+		number: number, evidence: evidence, unread: a.plan == nil && !a.library,
 	})
 	return len(a.arguments) - 1
 }

@@ -307,6 +307,11 @@ func (c *capturer) read(where span, s *step, written bool) {
 	}
 	if patches := differences(where.low, c.seen.load(where.low, len(data)), data, written); patches != nil {
 		c.seen.store(where.low, data)
+		for _, p := range patches {
+			if written {
+				c.studyForeignStore(spanOf(p.address, int64(len(p.data))))
+			}
+		}
 		s.detailed().patches = append(s.detailed().patches, patches...)
 	}
 }

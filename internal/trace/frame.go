@@ -371,7 +371,12 @@ func (r *replayer) flush(f *liveFrame) {
 					label = record.Label{Role: rolePadding}
 				}
 			}
-			slots = append(slots, record.Slot{Offset: int(int64(part.low - f.sp)), Size: part.size(), Label: label, Content: content})
+			slot := record.Slot{Offset: int(int64(part.low - f.sp)), Size: part.size(), Label: label, Content: content}
+			if n := len(slots) - 1; n >= 0 && label.Role == rolePadding && slots[n].Label == label && slots[n].Offset+slots[n].Size == slot.Offset {
+				slots[n].Size += slot.Size
+			} else {
+				slots = append(slots, slot)
+			}
 		}
 	}
 	next := low

@@ -138,7 +138,9 @@ func (r *replayer) markAllocation(f *liveFrame, block *allocation) {
 		f.add(labelled(home.within(block.span), filler, roleShadow, "", "for callees"))
 	}
 	for _, t := range block.targets {
-		if m := f.markAt(t.low); m != nil && m.kind < buffer {
+		// With no type, the first write there tells its size better.
+		sized := t.use.callee.arguments[t.use.index].Type == nil && slices.ContainsFunc(block.first, func(w *effect) bool { return w.address == t.low })
+		if m := f.markAt(t.low); m != nil && m.kind < buffer && !sized {
 			marks := r.targetMarks(t.within(block.span), t.use)
 			marks[len(marks)-1].open = t.use.callee.library
 			f.put(t.within(block.span), marks...)
@@ -219,8 +221,10 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 		return one(lasting, roleSaved, origin.Register, r.callerOf(f)+"'s")
 	case f.savesVararg(w):
 		return one(lasting, roleVarargSave, origin.Register, "")
-	case u.kind == pointedAt && u.callee.arguments[u.index].number != 0:
-		return one(buffer, roleLocal, "", "its address is "+u.callee.arguments[u.index].label()+" of "+u.callee.name)
+	case u.kind == pointedAt && u.callee.arguments[u.index].number != 0 && u.callee.arguments[u.index].real():
+		marks := one(buffer, roleLocal, "", "its address is "+u.callee.arguments[u.index].label()+" of "+u.callee.name)
+		marks[0].open = u.callee.library
+		return marks
 	}
 	if i := f.entryArgument(origin); fromEntry && i >= 0 {
 		arg := &f.arguments[i]

@@ -67,14 +67,14 @@ type effect struct {
 	extended uint8 // the size that a narrow value was widened to in its register
 }
 
-func (e *effect) span() span { return spanOf(e.address, int64(e.flow.Dst.Size)) }
+func (w *effect) span() span { return spanOf(w.address, int64(w.flow.Dst.Size)) }
 
 // source returns the register that the value was copied from, if any.
-func (e *effect) source() string {
-	if e.flow.Op != isa.Copy {
+func (w *effect) source() string {
+	if w.flow.Op != isa.Copy {
 		return ""
 	}
-	return e.flow.Src[0].Reg
+	return w.flow.Src[0].Reg
 }
 
 // A use is what a value turned out to be for.
@@ -153,9 +153,10 @@ type argument struct {
 	abi.Value
 	number   int     // from 1; 0 for the address of the result
 	evidence *effect // of a guess: it is wrong if the caller reads this again
+	unread   bool    // a guess about a stepped function, which has read neither it nor a later one
 }
 
 // real reports whether the argument has not been disproved.
 func (a *argument) real() bool {
-	return a.evidence == nil || !a.evidence.read && a.evidence.use.kind == passed
+	return a.evidence == nil || !a.unread && !a.evidence.read && a.evidence.use.kind == passed
 }

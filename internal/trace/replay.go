@@ -96,6 +96,7 @@ func (r *replayer) step(index int, s *step) {
 	}
 	for _, a := range s.pushes {
 		r.push(a)
+		out.Built = a.built < 0 && !a.library // it has no prologue
 	}
 	if s.kind != shadow.Ran || s.transfer != shadow.None {
 		out.Event, say = r.sayTransfer(s, ended, out.Result)

@@ -60,6 +60,9 @@ func (c *capturer) study(e *shadow.Event, s *step) {
 			c.studyStore(e, a, w)
 		}
 	}
+	if in.Kind == isa.Syscall {
+		clear(a.registers) // they were for the kernel
+	}
 	c.studyPrologue(e, a, s)
 }
 
@@ -144,6 +147,11 @@ func (c *capturer) readMemory(a *activation, l isa.Loc, address uint64) {
 }
 
 func (a *activation) confirmArgument(piece abi.Piece, number int) {
+	for i := range a.arguments {
+		if earlier := &a.arguments[i]; earlier.number > 0 && earlier.number < number {
+			earlier.unread = false
+		}
+	}
 	if i := a.argumentAt(piece.Reg, piece.Stack); i >= 0 {
 		a.arguments[i].evidence = nil
 	} else {
@@ -460,11 +468,13 @@ func (a *activation) guessArguments(callee *activation) {
 		piece := abi.Piece{Reg: reg, Size: min(word, max(4, int64(w.flow.Dst.Size)))}
 		callee.addArgument(piece, number(piece), w)
 	}
+	var previous *isa.Flow // a loop that pushes is not passing arguments
 	for offset := used.Stack; offset < maxArguments; {
 		w := a.stores[callee.sp+uint64(offset)]
-		if !fresh(w) || w.calls != a.calls || a.holdsVariable(w.address) {
+		if !fresh(w) || w.calls != a.calls || a.holdsVariable(w.address) || w.flow == previous {
 			return
 		}
+		previous = w.flow
 		piece := abi.Piece{Stack: offset, Size: int64(w.flow.Dst.Size)}
 		callee.addArgument(piece, number(piece), w)
 		offset += (piece.Size + word - 1) / word * word

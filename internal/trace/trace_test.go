@@ -79,6 +79,21 @@ func TestCallerSavesEDX(t *testing.T) {
 	expectSlots(t, after(t, trace, "pushes argument 1"), "-8 4 saved-register edx=7;", "-12 4 outgoing-argument arg1=5;")
 }
 
+func TestArgumentsWithoutAPrototype(t *testing.T) {
+	trace := traceOf(t, i386, "", "testdata/start.asm")
+	state := built(t, trace, "print")
+	if got := arguments(state); got != "esp+4 arg1=&message, esp+8 arg2=3" {
+		t.Errorf("print has %s", got)
+	}
+	if slots := len(state.Frame(0).Slots); slots > maxMarks {
+		t.Errorf("a thousand pushes make %d slots", slots)
+	}
+	if step := trace.Steps[after(t, trace, "makes a system call").Index()]; step.Output != "hi\n" {
+		t.Errorf("the system call printed %q", step.Output)
+	}
+	after(t, trace, "returns to _start; the callee pops 8 bytes")
+}
+
 func TestThreeConventions(t *testing.T) {
 	trace := traceOf(t, i386, "", examples+"conventions.c")
 	for function, want := range map[string]string{

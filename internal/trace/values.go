@@ -100,7 +100,7 @@ func (r *replayer) returnAddress(address uint64, genuine bool) record.Content {
 	c := record.Content{Value: r.program.Describe(address)}
 	switch {
 	case !genuine:
-		c.Note = "overwritten"
+		c.Note = "overwritten with " + c.Value
 	case r.program.FunctionAt(address) == nil:
 		c.Note = "in library code"
 	}
