@@ -280,3 +280,21 @@ func TestNames(t *testing.T) {
 		}
 	})
 }
+
+// TestEveryRegisterInACycle rotates the arguments while a register also carries the callee's address, which leaves PowerPC only r0.
+func TestEveryRegisterInACycle(t *testing.T) {
+	eachTarget(t, runnable, func(t *testing.T, target *abi.Target) {
+		const declaration = "int g(int a, int b, int c, int d, int e, int f, int g, int h, void *next)"
+		u, plan := emit.New(target, emit.GAS), lower(target.Conventions()[0], declaration)
+		f := u.Enter("rotate", layout(plan, frame.Needs{TailCalls: []*abi.Plan{plan}}))
+		var args []emit.Operand
+		for i := range 8 {
+			args = append(args, f.Arg((i+1)%8))
+		}
+		check(t, f.TailCallPointer(plan, f.Arg(8), append(args, emit.Imm(0))...))
+		f.End()
+		newMachine(t, target).expect(text(t, u), checking+declaration+` { return a | b << 4 | c << 8 | d << 12 | e << 16 | f << 20 | g << 24 | h << 28; }
+			__typeof__(g) rotate;
+			int main(void) { check(rotate(1, 2, 3, 4, 5, 6, 7, 8, g) == 0x18765432); return 0; }`, "")
+	})
+}

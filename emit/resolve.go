@@ -138,17 +138,21 @@ func (r *resolver) breakCycle() {
 		r.rename(held, other, true)
 		return
 	}
+	size, isBase := r.f.word, false
+	for _, reader := range r.pending {
+		if same(reader.src.needs(), held) && reader.src.kind == inRegister {
+			size = max(size, reader.size)
+		} else if same(reader.src.needs(), held) {
+			isBase = true
+		}
+	}
 	free := r.free(abi.NoReg)
-	spare := slices.IndexFunc(free, func(reg abi.Reg) bool { return reg.Class() == held.Class() && !r.awaits(reg) && r.f.canAddress(reg) })
+	spare := slices.IndexFunc(free, func(reg abi.Reg) bool {
+		return reg.Class() == held.Class() && !r.awaits(reg) && (!isBase || r.f.canAddress(reg))
+	})
 	if spare < 0 || isMMX(held) {
 		r.f.u.failf("%s: no register is free to break a cycle through %s", r.f.symbol, held)
 		return
-	}
-	size := r.f.word
-	for _, reader := range r.pending {
-		if reader.src.kind == inRegister && same(reader.src.reg, held) {
-			size = max(size, reader.size)
-		}
 	}
 	park := r.f.widened(free[spare], size)
 	r.f.isa.move(park, r.f.widened(held, size), size)
@@ -176,8 +180,12 @@ func (r *resolver) stage(i int) {
 
 // rename makes the pending moves read to instead of from, and the other way round too if swap is set.
 func (r *resolver) rename(from, to abi.Reg, swap bool) {
-	renamed := func(p place) place {
-		if same(p.reg, from) {
+	var renamed func(place) place
+	renamed = func(p place) place {
+		if p.via != nil {
+			via := renamed(*p.via)
+			p.via = &via
+		} else if same(p.reg, from) {
 			p.reg = to
 		} else if swap && same(p.reg, to) {
 			p.reg = from
