@@ -197,19 +197,21 @@ func (s *subject) drawNames(card *card) error {
 		name string
 		as   symbol.Language
 	}{{"as C", symbol.AsC}, {"as C++", symbol.AsCXX}} {
-		written, differs, err := report.WrittenSymbol(s.function, s.Convention, language.as)
+		name, differs, err := report.LinkerName(s.function, s.Convention, language.as)
 		switch {
 		case err != nil && card.Facts == nil:
 			return err
 		case err != nil:
 			card.Notes = append(card.Notes, err.Error())
 		default:
-			card.Convention = cmp.Or(written.Convention, card.Convention)
-			card.Facts = append(card.Facts, fact{Name: language.name, Value: written.Symbol, Why: written.Declaration})
+			card.Facts = append(card.Facts, fact{Name: language.name, Value: name})
 		}
 		if differs != "" {
 			card.Differs = append(card.Differs, differs)
 		}
+	}
+	if c, err := s.Convention.For(s.function.Type); err == nil {
+		card.Convention = c.Name
 	}
 	return nil
 }

@@ -11,29 +11,26 @@ import (
 	"github.com/callframe-abi/callframe/symbol"
 )
 
-// WrittenSymbol returns the linker name of f, which has conv if it declares no convention.
+// LinkerName returns the linker name of f, which has conv if it declares no convention.
 // differs is a sentence if the target's other compiler gives f another name.
-func WrittenSymbol(f *cparse.Function, conv *abi.Convention, language symbol.Language) (view Symbol, differs string, err error) {
+func LinkerName(f *cparse.Function, conv *abi.Convention, language symbol.Language) (name, differs string, err error) {
 	target := conv.Target
 	switch {
 	case f.Pointer:
-		return view, "", fmt.Errorf("%s is a type or a pointer, not a function", cmp.Or(f.Name, "this"))
+		return "", "", fmt.Errorf("%s is a type or a pointer, not a function", cmp.Or(f.Name, "this"))
 	case f.Err != nil && !lacksOnlySizes(f, target):
-		return view, "", f.Err
+		return "", "", f.Err
 	}
 	if f.ExternC {
 		language = symbol.AsC
 	}
 	if f.Approximate && language == symbol.AsCXX && f.Label == "" {
-		return view, "", fmt.Errorf("%s: C++ names are written over only C's types, and it has a reference or noexcept", f.Name)
+		return "", "", fmt.Errorf("%s: C++ names are written over only C's types, and it has a reference or noexcept", f.Name)
 	}
-	name, signature := f.Label, *f.Type
-	if signature.Convention == "" && conv != target.Conventions()[0] {
-		signature.Convention = conv.Name
-	}
-	if name == "" {
+	if name = f.Label; name == "" {
+		signature := signatureUnder(f, conv)
 		if name, err = symbol.Write(f.Name, &signature, target, language); err != nil {
-			return view, "", fmt.Errorf("%s: %w", f.Name, err)
+			return "", "", fmt.Errorf("%s: %w", f.Name, err)
 		}
 		if other := target.Other(); other != nil {
 			if theirs, err := symbol.Write(f.Name, &signature, other, language); err == nil && theirs != name {
@@ -44,6 +41,25 @@ func WrittenSymbol(f *cparse.Function, conv *abi.Convention, language symbol.Lan
 	if f.Static && f.Label == "" && language == symbol.AsCXX && !target.MSVC {
 		name = strings.Replace(name, "_Z", "_ZL", 1) // the Itanium scheme marks internal linkage
 	}
+	return name, differs, nil
+}
+
+// signatureUnder returns f's signature as if it declared conv, unless it declares a convention or conv is the default.
+func signatureUnder(f *cparse.Function, conv *abi.Convention) ctype.Func {
+	signature := *f.Type
+	if signature.Convention == "" && conv != conv.Target.Conventions()[0] {
+		signature.Convention = conv.Name
+	}
+	return signature
+}
+
+// WrittenSymbol is [LinkerName], with all that the name and the declaration say.
+func WrittenSymbol(f *cparse.Function, conv *abi.Convention, language symbol.Language) (view Symbol, differs string, err error) {
+	name, differs, err := LinkerName(f, conv, language)
+	if err != nil {
+		return view, "", err
+	}
+	target, signature := conv.Target, signatureUnder(f, conv)
 	view = NewSymbol(name, target)
 	view.Error, view.Name, view.Target, view.Calls, view.Missing = "", f.Name, target.Name, nil, ""
 	// The declaration says more than its name does.
