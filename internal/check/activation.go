@@ -39,6 +39,8 @@ type activation struct {
 	// exports are undefined values that were copied out of the frame and not read back.
 	exports map[uint64]*doubt
 
+	// destroyed are the preserved registers of whose entry values no trace was left when stepping ended.
+	destroyed lineage
 	// switched says that SP was loaded with another stack, as by longjmp or a coroutine.
 	switched bool
 	// excused has the rules and registers that something else has already broken.

@@ -357,15 +357,6 @@ func (c *Checker) doubtUpperBits(a *activation, p *abi.Value) {
 	}
 }
 
-// demote stops stepping an activation. It is still compared with its entry state when it returns.
-func (c *Checker) demote(a *activation) {
-	a.stepped = false
-	a.steppedCalls--
-	c.rememberFloats(a)
-	c.budget.watch(a.subject)
-	c.flush(a)
-}
-
 // abandon ends a frame that has not returned.
 func (c *Checker) abandon(v *visit) {
 	for ; v != nil; v = v.replaced {

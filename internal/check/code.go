@@ -32,7 +32,7 @@ func (c *Checker) relation(caller *program.Function, frame *shadow.Frame) (near,
 		return false, false
 	case isPrivateRuntime(c.program, f):
 		return true, true
-	case f.Unit != caller.Unit:
+	case f.Unit != caller.Unit, caller.User && !f.User && f.Name[0] != '_': // the last is the C library, linked statically
 		return false, false
 	}
 	// Where files are not known, a local function that is called through a pointer may be anyone's.
@@ -68,15 +68,6 @@ func (c *Checker) firstWriter(f *program.Function, name string) *isa.Inst {
 		}
 	}
 	return nil
-}
-
-func (c *Checker) callsOut(f *program.Function) bool {
-	for in := range c.instructions(f) {
-		if in.Kind == isa.Call {
-			return true
-		}
-	}
-	return false
 }
 
 // selfContained reports whether a function reaches only a few others, and all

@@ -22,7 +22,7 @@ func TestCompilerOutputIsClean(t *testing.T) {
 		tools := toolchain.For(target)
 		flagSets := []string{"-O2"}
 		if *thorough {
-			flagSets = append(flagSets, "-Og", "-Os", "-O3")
+			flagSets = append(flagSets, "-O1", "-Os", "-O3")
 		}
 		if *thorough && tools.HasClang() {
 			flagSets = append(flagSets, "-O0", "-O2 -fPIC -fstack-protector-strong -fno-omit-frame-pointer")

@@ -228,7 +228,7 @@ func (c *Checker) returnOverwritten(a *activation) bool {
 // intact reports whether a preserved register has its entry value, and not by luck.
 func (c *Checker) intact(a *activation, p preserved, now *snapshot) bool {
 	name := p.String()
-	return !c.differs(&a.entry, now, name, p.size) && (!a.stepped || a.restored(p))
+	return !c.differs(&a.entry, now, name, p.size) && a.destroyed>>a.roles.index[name]&1 == 0 && (!a.stepped || a.restored(p))
 }
 
 func (c *Checker) checkPreserved(t *shadow.Thread, a *activation, now *snapshot, at *isa.Inst) {
@@ -426,40 +426,4 @@ func (c *Checker) checkTailCall(t *shadow.Thread, k *call) {
 		})
 		c.excuseCallers(t, a, everything)
 	}
-}
-
-// checkWatched judges the return of an activation that was not stepped to the end, by comparing values.
-func (c *Checker) checkWatched(t *shadow.Thread, a *activation) {
-	if a.joined || !c.checkPops(t, a, t.SP(), nil) {
-		return
-	}
-	now := c.now(t, true)
-	c.checkPreserved(t, a, now, nil)
-	c.checkState(t, a, now, nil, "returns", c.x87Results(a))
-}
-
-// autopsy looks for the cause of a signal that may be fatal. It returns what to report if it is.
-func (c *Checker) autopsy(t *shadow.Thread) func() {
-	for i, frame := range slices.Backward(t.Frames) {
-		v := c.visits[frame]
-		if v == nil || v.activation == nil || v.ended || v.switched || v.joined {
-			continue
-		}
-		a := v.activation
-		// A watched function that has returned astray leaves the PC in the slot that it popped.
-		slot := t.SP() - c.pushedBytes()
-		popped, _ := machine.ReadWord(c.run.Machine, slot) // a slot that cannot be read was not popped
-		astray := !a.stepped && i == len(t.Frames)-1 && c.pushedBytes() > 0 && popped == t.Registers.PC &&
-			c.program.FunctionAt(popped) == nil && !c.callsOut(a.Function)
-		switch {
-		case astray && slot != a.frame.SP:
-			return func() { c.reportUnbalanced(a, int64(slot-a.frame.SP), nil, "returns") }
-		case astray, a.stepped && a.returnSlot >= t.SP() && c.returnOverwritten(a):
-			if a.stepped && v.frame != t.Top() {
-				a.lostReturn = cmp.Or(t.Frames[i+1].Site, a.lostReturn)
-			}
-			return func() { c.reportLostReturn(a, nil) }
-		}
-	}
-	return func() {}
 }

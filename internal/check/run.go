@@ -31,7 +31,7 @@ type Options struct {
 // The default limits.
 const (
 	DefaultSteps     = 20_000
-	DefaultCalls     = 5_000
+	DefaultCalls     = 2_000
 	DefaultTimeLimit = 30 * time.Second
 	DefaultGrace     = 3 * time.Second
 )
@@ -57,13 +57,16 @@ func Run(ctx context.Context, p *program.Program, o Options) (_ *record.Check, e
 	if err != nil {
 		return nil, err
 	}
-	d := director{Checker: c, result: &record.Check{Target: p.Target.Name}, ignoring: map[*subject]bool{}}
+	d := director{Checker: c, result: &record.Check{Target: p.Target.Name}}
 	if err := cmp.Or(d.follow(), ctx.Err()); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	r := d.result
 	r.Findings = append([]record.Finding{}, c.Findings()...)
 	r.Ignored, r.Functions, r.Notes = c.ignored, c.coverage(), slices.Concat(p.Notes, c.run.Notes)
+	if slices.ContainsFunc(functions, func(f *program.Function) bool { return f.Unit == "" }) {
+		r.Notes = append(r.Notes, "with no debug information, a callee in the executable is taken to share its caller's object file; build with -g, or give the objects, for lines and stricter rules")
+	}
 	for _, name := range sortedKeys(c.unknown) {
 		r.Unknown = append(r.Unknown, record.Tally{Name: cmp.Or(name, "(unknown)"), Count: c.unknown[name]})
 	}
@@ -73,10 +76,9 @@ func Run(ctx context.Context, p *program.Program, o Options) (_ *record.Check, e
 // A director runs a program for a checker, stepping only what that wants to see.
 type director struct {
 	*Checker
-	result   *record.Check
-	ignoring map[*subject]bool
-	blame    func() // for the last signal, should it be fatal
-	signal   machine.Stop
+	result *record.Check
+	blame  func() // for the last signal, should it be fatal
+	signal machine.Stop
 }
 
 func (d *director) follow() error {
@@ -115,10 +117,21 @@ func (d *director) steer(t *shadow.Thread) {
 	if v == nil || v.activation == nil || !v.stepped || v.ended && v.switched {
 		top.Stepped = false
 	}
-	if s := d.subjects[top.Function]; s != nil && s.released && !d.ignoring[s] {
-		d.ignoring[s] = true
-		d.run.Ignore(s.Function)
+	if s := d.subjects[top.Function]; s != nil && s.released && !top.Stepped {
+		d.letGo(t, s)
 	}
+}
+
+// letGo stops following a function, in the calls that a thread has under way too:
+// each would otherwise stop a recursive function at every return.
+func (d *director) letGo(t *shadow.Thread, s *subject) {
+	for _, frame := range t.Frames {
+		if v := d.visits[frame]; v != nil && v.activation != nil && v.subject == s {
+			frame.Stepped, v.stepped = false, false
+			d.end(v.activation)
+		}
+	}
+	d.run.Ignore(s.Function)
 }
 
 // finished records how the run ended, if it has.

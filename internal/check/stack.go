@@ -43,11 +43,15 @@ func (s step) ownsSlot(address uint64, throughStack bool) bool {
 	if address < sp {
 		return sp-address <= s.redZone() || throughStack && sp-address < maxFrame
 	}
-	top := s.frame.SP + uint64(s.roles.ArgumentBase+s.roles.ShadowSpace)
-	if s.plan != nil {
-		top = s.frame.SP + uint64(s.roles.ArgumentBase+s.plan.StackBytes)
+	return address-sp < maxFrame && (address < s.top() || throughStack)
+}
+
+// top is the end of the stack space that the caller has given the activation.
+func (a *activation) top() uint64 {
+	if a.plan != nil {
+		return a.frame.SP + uint64(a.roles.ArgumentBase+a.plan.StackBytes)
 	}
-	return address-sp < maxFrame && (address < top || throughStack)
+	return a.frame.SP + uint64(a.roles.ArgumentBase+a.roles.ShadowSpace)
 }
 
 // store writes a result to memory.

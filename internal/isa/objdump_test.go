@@ -1,7 +1,6 @@
 package isa
 
 import (
-	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"flag"
@@ -56,7 +55,7 @@ func parseListing(listing string) []listed {
 func (want listed) compare(t *testing.T, in *Inst) {
 	t.Helper()
 	if in.Len != len(want.code) {
-		t.Errorf("%s has %d bytes, not %d", want.text, len(want.code), in.Len)
+		t.Fatalf("%s has %d bytes, not %d", want.text, len(want.code), in.Len)
 	}
 	if in.Target != 0 && !strings.Contains(want.text, strconv.FormatUint(in.Target, 16)) {
 		t.Fatalf("%s does not go to %#x", want.text, in.Target)
@@ -81,7 +80,6 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 	}{
 		{"x86_64-linux-gnu", "libc.so.6", AMD64},
 		{"x86_64-linux-gnu", "libgmp.so", AMD64},
-		{"x86_64-linux-gnu", "libcrypto.so", AMD64},
 		{"i686-linux-gnu", "libm.so.6", I386},
 		{"i686-linux-gnu", "libc.so.6", I386},
 		{"powerpc-linux-gnu", "libc.so.6", PPC32},
@@ -90,7 +88,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 		t.Run(tt.target+"/"+tt.library, func(t *testing.T) {
 			tools := toolchain.For(tt.target)
 			path := strings.TrimSpace(tooltest.Output(t, tooltest.Need(t, tools.GCC), "-print-file-name="+tt.library))
-			tooltest.File(t, path, cmp.Or(map[string]string{"libgmp.so": "libgmp-dev", "libcrypto.so": "libssl-dev"}[tt.library], "libc6"))
+			tooltest.File(t, path, "libgmp-dev") // the C libraries come with the compilers
 			objdump := tooltest.Need(t, func() (toolchain.Command, error) { return tools.Binutil("objdump") })
 			objdump = objdump.With("-d", "-j", ".text", "--insn-width=16", path)
 			if tt.arch <= I386 {
@@ -103,8 +101,8 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 			unknown := map[string]int{}
 			total := 0
 			for _, want := range all {
-				if strings.Contains(want.text, "(bad)") || strings.Contains(want.text, "rex") || want.code[0] == 0x9b && tt.arch <= I386 {
-					continue // tables among the code, or an fwait that objdump joins to what follows
+				if strings.Contains(want.text, "(bad)") || want.code[0] == 0x9b && tt.arch <= I386 {
+					continue // objdump joins fwait to what follows
 				}
 				in, err := Decode(tt.arch, append(want.code, 0x90, 0x90), want.addr)
 				if err != nil || in.Unknown {

@@ -64,10 +64,17 @@ func (r *Run) left(f *Frame, sp uint64) bool {
 	return sp > f.SP || sp == f.SP && (r.Arch.Link >= 0 || f.Signal != "")
 }
 
+// soleCallee reports whether nothing but an innermost frame can reach its return
+// address, so that it has returned if the PC is there, even with SP too low.
+func (r *Run) soleCallee(f *Frame) bool {
+	const callLength = 4
+	return r.Arch.Link >= 0 && !f.Stepped && f.Return != 0 && r.entries[f.Entry.PC] && r.decode(f.Return-callLength).Target == f.Entry.PC
+}
+
 // returned pops frames if the thread is at the return address of one.
 func (r *Run) returned(t *Thread) bool {
 	for i, f := range slices.Backward(t.Frames) {
-		if !r.left(f, t.SP()) {
+		if !r.left(f, t.SP()) && (f != t.Top() || !r.soleCallee(f)) {
 			break
 		}
 		if f.Return != t.Registers.PC {

@@ -29,7 +29,7 @@ API int divides(int a, unsigned b, short c) { return a / 7 + b % 10 + c / 3 + a 
 API int many(int a, char b, short c, int d, int e, int f, int g, char h, short i, unsigned char j, int k) { return a + b + c + d + e + f + g * h + i - j + k; }
 API float floats(float a, float b, double c, int n) { return (a > b ? a : -b) * c + n + __builtin_fabsf(a) + __builtin_copysignf(b, a); }
 API int signs(float a, double b) { return !!__builtin_signbit(a) + !!__builtin_signbit(b) + (int)b + (unsigned)a + (a != a); }
-API long double longer(long double a, float b) { return a * b + 1; }
+API long double longer(long double a, float b) { return a * (double)b; }
 API _Complex double spins(_Complex double z, _Complex float w) { return z * w; }
 API struct bits makes_bits(int a, int c) { struct bits b; b.a = a; b.c = c; b.b = 1; return b; }
 API struct padded makes_padded(char c) { struct padded p; p.c = c; p.n = c; p.s = 2; return p; }

@@ -1,0 +1,174 @@
+package check
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
+)
+
+// withFunction builds a program from C and the body of one global function, f.
+func withFunction(t *testing.T, target, c, body string) *program.Program {
+	t.Helper()
+	files := []string{filepath.Join(t.TempDir(), "main.c"), filepath.Join(t.TempDir(), "f.s")}
+	for i, text := range []string{c, ".text\n.globl f\nf:\n" + body + "\n"} {
+		tooltest.Check(t, os.WriteFile(files[i], []byte(text), 0o600))
+	}
+	return build(t, program.Options{Files: files, Target: target})
+}
+
+func rulesFound(result *record.Check) string {
+	var rules []string
+	for _, f := range result.Findings {
+		rules = append(rules, f.Rule)
+	}
+	return strings.Join(rules, " ")
+}
+
+func TestExamplesInTheManual(t *testing.T) {
+	examples := regexp.MustCompile("(?s)### ([a-z0-9-]+)\n.*?```diff\n # (.*?)\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/check.md"), -1)
+	var shown []string
+	for _, example := range examples {
+		rule, prototype, diff := example[1], example[2], example[3]
+		shown = append(shown, rule)
+		t.Run(rule, func(t *testing.T) {
+			t.Parallel()
+			c := prototype + `long twice(long x) { return 2 * x; }
+				__attribute__((ms_abi)) long ms_twice(long x) { return 2 * x; }
+				int main(void) { f(1); }`
+			without := func(sign string) string {
+				return regexp.MustCompile(`(?m)^(\`+sign+`.*|.)`).ReplaceAllString(diff, "")
+			}
+			if got := rulesFound(run(t, withFunction(t, "x86_64-linux-gnu", c, without("+")), patient())); got != rule {
+				t.Errorf("the faulty form gives %q", got)
+			}
+			wantClean(t, run(t, withFunction(t, "x86_64-linux-gnu", c, without("-")), patient()))
+		})
+	}
+	if !slices.Equal(shown, RuleNames()) {
+		t.Errorf("the manual shows %v", shown)
+	}
+}
+
+// The fault is on the last of 50 calls, by when f is only watched, or has been let go.
+func TestBudget(t *testing.T) {
+	const c = "void f(long); int main(void) { for (long i = 1; i <= 50; i++) f(i); }"
+	for _, tt := range []struct{ target, body, want string }{
+		{"x86_64-linux-gnu", "cmp $50,%rdi; jne 1f; not %r12; 1: ret", record.CalleeSaved},
+		{"x86_64-linux-gnu", "cmp $50,%rdi; jne 1f; push $1; 1: ret", record.StackBalance},
+		{"x86_64-linux-gnu", "cmp $50,%rdi; jne 1f; movq $1,(%rsp); 1: ret", record.ReturnAddress},
+		{"i686-linux-gnu", "cmpl $50,4(%esp); jne 1f; fld1; 1: ret", record.X87Stack},
+		{"i686-linux-gnu", "cmpl $50,4(%esp); jne 1f; ret $4; 1: ret", record.StackBalance},
+		{"x86_64-linux-gnu", "cmp $50,%rdi; jne 1f; btsq $60,(%rsp); 1: ret", record.ReturnAddress},
+		{"powerpc-linux-gnu", "cmpwi 3,50; bnelr; stwu 1,-16(1); blr", record.StackBalance},
+		{"aarch64-linux-gnu", "cmp x0,#50; b.ne 1f; mov x30,#4; 1: ret", record.ReturnAddress},
+		{"aarch64-linux-gnu", "cmp x0,#50; b.ne 1f; fmov d9,#3.0; 1: ret", record.CalleeSaved},
+	} {
+		t.Run(tt.body, func(t *testing.T) {
+			t.Parallel()
+			p, o := withFunction(t, tt.target, c, tt.body), patient()
+			o.Steps = 10
+			result := run(t, p, o)
+			if f := result.Functions[0]; rulesFound(result) != tt.want || f.Stepped+f.Watched != 50 || f.Watched < 45 || f.Released {
+				t.Errorf("watching gives %q and %+v", rulesFound(result), f)
+			}
+			o.Calls = 10
+			result = run(t, p, o)
+			if f := result.Functions[0]; len(result.Findings) > 0 || f.Watched != 10 || !f.Released {
+				t.Errorf("letting go gives %q and %+v", rulesFound(result), f)
+			}
+		})
+	}
+}
+
+func TestClobberIsRememberedPastTheBudget(t *testing.T) {
+	p := withFunction(t, "x86_64-linux-gnu", "void f(void), g(void); int main(void) { g(); }", `
+		mov $100000, %ebx
+	1:	dec %ebx; jnz 1b
+		ret
+	.globl g
+	g:	push %rbx; xor %ebx, %ebx; call f; pop %rbx; ret`)
+	o := patient()
+	o.Steps = 100
+	if result := run(t, p, o); rulesFound(result) != record.CalleeSaved || result.Findings[0].Instruction != "mov $100000, %ebx" {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestDeepRecursionIsLetGo(t *testing.T) {
+	p := withFunction(t, "x86_64-linux-gnu", "long f(long); int main(void) { return f(30) != 832040; }", `
+		mov %rdi, %rax; cmp $2, %rdi; jl 1f
+		push %rdi; dec %rdi; call f
+		pop %rdi; push %rax; sub $2, %rdi; call f
+		pop %rcx; add %rcx, %rax
+	1:	ret`)
+	o := patient()
+	o.Steps, o.Calls = 500, 100
+	result := run(t, p, o)
+	if wantClean(t, result); !result.Functions[0].Released {
+		t.Error("f was not let go")
+	}
+}
+
+func TestEachThreadIsChecked(t *testing.T) {
+	p := withFunction(t, "x86_64-linux-gnu", `#include <pthread.h>
+		void f(long);
+		void *work(void *n) { for (int i = 0; i < 20; i++) f((long)n); return 0; }
+		int main(void) {
+			pthread_t t[4];
+			for (long i = 0; i < 4; i++) pthread_create(&t[i], 0, work, (void *)i);
+			for (int i = 0; i < 4; i++) pthread_join(t[i], 0);
+		}`, "push %rbx; mov %rdi,%rbx; call sched_yield@PLT; cmp $3,%rbx; jne 1f; not %r13; 1: pop %rbx; ret")
+	result := run(t, p, patient())
+	if rulesFound(result) != record.CalleeSaved || result.Findings[0].Register != "r13" || result.Functions[0].Stepped != 80 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestEndsThatNoFindingExplains(t *testing.T) {
+	const c = "void f(long); void g(void) { f(0); }\nint main(void) { g(); }"
+	for _, tt := range []struct {
+		target, body string
+		want         record.Reason
+	}{
+		{"x86_64-linux-gnu", "mov (%rdi),%rax; ret", record.Crashed},
+		{"x86_64-linux-gnu", "nop; 1: jmp 1b", record.TimeLimit},
+		{"powerpc-linux-gnu", "lwz 3,0(3); blr", record.Crashed},
+		{"aarch64-linux-gnu", "nop; 1: b 1b", record.TimeLimit},
+	} {
+		t.Run(tt.body, func(t *testing.T) {
+			t.Parallel()
+			p, o := withFunction(t, tt.target, c, tt.body), patient()
+			o.Steps = 100
+			var result *record.Check
+			// On a loaded machine a short limit may pass before f is reached.
+			for o.TimeLimit = 300 * time.Millisecond; result == nil || result.End.Reason == record.TimeLimit && result.Functions[0].Watched == 0; o.TimeLimit *= 2 {
+				result = run(t, p, o)
+			}
+			var callers []string
+			for _, place := range result.Backtrace {
+				name, _, _ := strings.Cut(place.Function, "+")
+				callers = append(callers, name)
+			}
+			if !result.Failed() || result.End.Reason != tt.want || len(result.Findings) > 0 || !strings.HasPrefix(strings.Join(callers, " "), "f g main") {
+				t.Errorf("%+v", result)
+			}
+		})
+	}
+}
+
+func TestHangAfterAViolationIsCutShort(t *testing.T) {
+	p := withFunction(t, "x86_64-linux-gnu", "void f(void); int main(void) { f(); for (;;); }", "not %rbx; ret")
+	o := patient()
+	o.Grace = 50 * time.Millisecond
+	if result := run(t, p, o); rulesFound(result) != record.CalleeSaved || !strings.Contains(result.End.Message, "may have made it hang") {
+		t.Errorf("%+v", result)
+	}
+}
