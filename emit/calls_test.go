@@ -298,3 +298,16 @@ func TestEveryRegisterInACycle(t *testing.T) {
 			int main(void) { check(rotate(1, 2, 3, 4, 5, 6, 7, 8, g) == 0x18765432); return 0; }`, "")
 	})
 }
+
+// TestLongSlide reverses more arguments than the resolver will order.
+func TestLongSlide(t *testing.T) {
+	target, u := lookup("i686-linux-gnu"), emit.New(lookup("i686-linux-gnu"), emit.GAS)
+	pascal, stdcall := must(target.Convention("pascal")), must(target.Convention("stdcall"))
+	const count = 301
+	check(t, u.Thunk(emit.Thunk{Name: "reverse", Callee: "f", Func: lower(pascal, longs(count)).Func, From: stdcall, To: pascal, Tail: true}))
+	newMachine(t, target).expect(text(t, u), fmt.Sprintf(`%s struct all { int n[%d]; } all;
+		__attribute__((stdcall)) long reverse(struct all);
+		__attribute__((stdcall)) long f(struct all s) { for (int i = 0; i < %[2]d; i++) check(s.n[i] == %[2]d - 1 - i); }
+		int main(void) { for (int i = 0; i < %[2]d; i++) all.n[i] = i; reverse(all); return 0; }`,
+		checking, count), "")
+}

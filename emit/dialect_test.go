@@ -30,7 +30,8 @@ func (d dialect) attribute() string {
 func isRecordLike(t *ctype.Type) bool { return t.Kind().IsRecord() || t.Kind() == ctype.KindComplex }
 
 func (d dialect) byAddress(t *ctype.Type) bool {
-	return d.Name == "pascal" && isRecordLike(t) && d.Target.Model.Size(t) > 4
+	transparent := t.Kind() == ctype.KindUnion && t.Record().Transparent // it stands for its first member
+	return d.Name == "pascal" && isRecordLike(t) && !transparent && d.Target.Model.Size(t) > 4
 }
 
 func (d dialect) resultByAddress(fn *ctype.Func) bool {

@@ -28,6 +28,13 @@ func (f *Function) resolve(moves []move, pool []abi.Reg) {
 			r.filled = append(r.filled, m.dst.reg)
 		}
 	}
+	// Finding an order for very many overlapping stores takes cubic time, and staging them all needs none.
+	const mostOrdered = 128
+	if r.hazards && len(r.pending) > mostOrdered {
+		for i := r.stageable(); i >= 0; i = r.stageable() {
+			r.stage(i)
+		}
+	}
 	for len(r.pending) > 0 && f.u.err == nil {
 		if i := r.next(); i >= 0 {
 			r.make(i)
@@ -121,7 +128,7 @@ func (r *resolver) free(but abi.Reg) []abi.Reg {
 // breakCycle changes the moves so that one becomes safe. Stores that are
 // blocked go to their staging places. After that only registers can be in a cycle.
 func (r *resolver) breakCycle() {
-	if i := slices.IndexFunc(r.pending, func(m move) bool { return m.stage.kind != nowhere }); i >= 0 {
+	if i := r.stageable(); i >= 0 {
 		r.stage(i)
 		return
 	}
@@ -164,6 +171,10 @@ func (r *resolver) breakCycle() {
 // awaits reports whether reg is the destination of a pending move.
 func (r *resolver) awaits(reg abi.Reg) bool {
 	return slices.ContainsFunc(r.pending, func(m move) bool { return m.dst.kind == inRegister && same(m.dst.reg, reg) })
+}
+
+func (r *resolver) stageable() int {
+	return slices.IndexFunc(r.pending, func(m move) bool { return m.stage.kind != nowhere })
 }
 
 func (r *resolver) stage(i int) {

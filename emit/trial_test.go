@@ -69,7 +69,7 @@ type pair struct{ from, to *abi.Convention }
 // run goes on until each pair has had its count, and returns how many trials there were.
 func (c campaign) run() (trials int) {
 	c.t.Helper()
-	const mostPerProgram = 3000
+	const mostPerProgram = 3000 // trials and compiled functions together
 	left := map[pair]int{}
 	var pairs []pair
 	for _, from := range c.target.Conventions() {
@@ -81,7 +81,7 @@ func (c campaign) run() (trials int) {
 	}
 	for index := 0; len(left) > 0 && !c.t.Failed(); {
 		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), source: new(listing), win64: new(listing), table: new(listing), written: map[string]bool{}, described: map[string]string{}}
-		for ; len(left) > 0 && len(p.described) < mostPerProgram; index++ {
+		for ; len(left) > 0 && len(p.described)+len(p.written) < mostPerProgram; index++ {
 			if index > 100*c.count+1000 {
 				c.t.Fatalf("%d pairs take too few signatures", len(left))
 			}
@@ -244,7 +244,11 @@ func (p *program) add(s *sample, pair pair) bool {
 			write(name, s, dialect{c})
 		})
 	}
-	reference := side("reference", pair.from, p.writeReference)
+	role, write := "callee", p.writeCallee
+	if p.shuffle || pair.from.Lisp != nil {
+		role, write = "reference", p.writeReference
+	}
+	reference := side(role, pair.from, write)
 	caller, callee := side("caller", pair.from, p.writeCaller), side("callee", pair.to, p.writeCallee)
 	p.source.add("code %s;", tr.name)
 	p.table.add(`{"%s", &%s, %s, %[1]s, (code *)%[4]s, (code *)%s, %d},`, tr.name, values, caller, callee, reference, pair.to.StackAlign)

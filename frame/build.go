@@ -230,7 +230,7 @@ func (b *builder) chooseSaves() error {
 		b.BasePointer, wanted = c.Preserved[i], append(wanted, c.Preserved[i])
 	}
 	for _, r := range arch.Regs() {
-		if slices.Contains(wanted, r) {
+		if slices.Contains(wanted, r) && r != arch.LR() {
 			b.saves = append(b.saves, r)
 		}
 	}

@@ -114,7 +114,11 @@ func check(p *abi.Plan, needs Needs) error {
 		}
 	}
 	for _, r := range needs.Saves {
-		if !slices.Contains(c.Preserved, r) {
+		if r == c.Target.Arch.LR() && r != abi.NoReg {
+			if len(needs.Calls) == 0 {
+				return fmt.Errorf("%s holds the return address, which is saved if the function makes calls: name a callee", r)
+			}
+		} else if !slices.Contains(c.Preserved, r) {
 			return notSavable(c, r)
 		}
 	}

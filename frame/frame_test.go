@@ -92,7 +92,7 @@ func TestLayouts(t *testing.T) {
 		{"x86_64", "", f + g, "", "8: return-address@0"},
 		{"win64", "", f + six, "", "56: shadow-space@8 return-address@0 f@-16 e@-24 shadow-space@-56"},
 		{"win64", "", "int f(int, int, ...);", "", "0: r9@32 r8@24 shadow-space@8 return-address@0"},
-		{"aarch64", "", f + g, "x19", "32: x19@-16 x30@-24 x29@-32"},
+		{"aarch64", "", f + g, "x19 x29 x30", "32: x19@-16 x30@-24 x29@-32"},
 
 		{"i686", "lisp", "int f(int a, int b, int c, int d);", "optional optional optional",
 			"16: return-address@fp4 ebp@fp0 a@fp-4 b@fp-8 c@fp-12 d@fp-16"},
@@ -133,6 +133,7 @@ func TestRefusals(t *testing.T) {
 		{"riscv64", "", "", "not modelled on riscv64"},
 		{"x86_64", "", "rax", "rax needs no saving under sysv"},
 		{"powerpc", "", "r13", "r13 is not a function's to change"},
+		{"aarch64", "", "lr", "name a callee"},
 		{"x86_64", "", "optional", "only lisp does"},
 		{"x86_64", "lisp", "optional optional", "the function has 1"},
 		{"x86_64", "lisp", "alloca", "cannot use alloca"},
