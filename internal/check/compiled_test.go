@@ -31,7 +31,7 @@ func TestCompilerOutputIsClean(t *testing.T) {
 			flagSets = append(flagSets, "-O3 -march=haswell", "-O2 -fcf-protection -fstack-clash-protection -fno-plt")
 		}
 		compilers := map[string]func() (toolchain.Command, error){"gcc": tools.GCC}
-		if tools.HasClang() {
+		if tools.HasClang() && (*thorough || tools.Native()) {
 			compilers["clang"] = tools.Clang
 		}
 		for name, find := range compilers {

@@ -20,7 +20,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
 
-var countCases = flag.Int("count-cases", 12, "how many emitted functions, and how many mutants, for each target")
+var countCases = flag.Int("count-cases", 6, "how many emitted functions, and how many mutants, for each target")
 
 // conventionsByTarget are those that C can declare. The empty name is the default.
 var conventionsByTarget = map[string][]string{

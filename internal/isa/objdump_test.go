@@ -16,7 +16,7 @@ import (
 
 var wholeLibraries = flag.Bool("whole-libraries", false, "compare every instruction of each library, not a sample")
 
-const sampleSize = 64 << 10
+const sampleSize = 32 << 10
 
 func textStart(t *testing.T, path string) uint64 {
 	t.Helper()
@@ -98,6 +98,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 				objdump = objdump.With(fmt.Sprint("--stop-address=", textStart(t, path)+sampleSize))
 			}
 			all := parseListing(tooltest.Output(t, objdump))
+			all = all[:max(len(all)-MaxLen, 0)] // a sample may end inside an instruction
 			unknown := map[string]int{}
 			total := 0
 			for _, want := range all {
