@@ -128,6 +128,8 @@ func (p *parser) hint() string {
 	switch t := p.tok(); {
 	case t.kind == tScope, t.kind == '<' && p.i > 0 && p.tokens[p.i-1].kind == tName:
 		return ": this looks like C++, and only C is read"
+	case t.kind == tName && p.i > 0 && p.tokens[p.i-1].kind == ']' && p.peek(1).kind == '(':
+		return ": C cannot return an array, and a decompiler's does not say which registers hold it: write the struct or vector that it stands for"
 	case t.kind == '@':
 		return ": registers chosen by hand are not a convention that is modelled"
 	case strings.HasSuffix(t.text, `"`) && t.kind == tOther:

@@ -67,6 +67,7 @@ var pastes = []paste{
 	{"with arguments", linux64, "AVAILABLE(macos(10.5)) size_t f(void);", "unsigned long f(void)", "AVAILABLE"},
 	{"on parameters", linux64, "void f(UNUSED int a, float UNUSED b, char c UNUSED, double UNUSED(d));", "void f(int a, float b, char c, double d)", "UNUSED"},
 	{"a little C++", linux64, "extern \"C\" {\nstruct p { int x; };\nint f(const Big &b, p q, int n = g(1, 2)) noexcept;\n}", "int f(void *b, struct p q, int n)", "reference"},
+	{"its names for C's types", linux32, "std::size_t f(std::uint64_t a,std::intptr_t)", "unsigned int f(unsigned long long a, int)", ""},
 
 	{"a label", linux64, `int f(void) __asm__("" "g"); int h(void);` + "\n#pragma redefine_extname h i", "int f(void) g\nint h(void) i", ""},
 	{"declared twice", linux32, "int __stdcall f(); int f(int); int f(int named) { return 0; }", "int __stdcall f(int named)", ""},
@@ -136,7 +137,9 @@ var mistakes = []struct{ kind, text, want string }{
 	{"a false assertion", `_Static_assert(sizeof(long) == 8, "");`, "this assertion is false on i686-linux-gnu"},
 	{"prose", "Here is what I have:", "error <input>:1:"},
 	{"a call", "f(x);", "f has no type"},
-	{"Ghidra's array result", "undefined [16] FUN_1(void);", "expected a name"},
+	{"Ghidra's array result", "undefined [16] FUN_1(void);", "C cannot return an array"},
+	{"a bad member", "struct s { int a; ... }; void f(struct s);", "1:33: one of its members has an error: <input>:1:19"},
+	{"a class of the standard library", "void f(std::align_val_t);", "looks like C++"},
 	{"a template", "template <class T>\nint f(T);", "template is C++"},
 	{"a method", "int A::f(int);", "hidden parameter"},
 	{"#error", "#error no", "error <input>:1:2: #error no"},

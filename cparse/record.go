@@ -141,7 +141,7 @@ func (p *parser) memberOrRecover() {
 		return
 	}
 	p.report(d)
-	p.fields = append(p.fields, field{Type: ctype.Opaque("?", d.Error())})
+	p.fields = append(p.fields, field{Type: ctype.Opaque("?", "one of its members has an error: "+d.Error())})
 	p.i = start
 	for depth := 0; !p.is(tEnd) && (depth > 0 || !p.is('}')); {
 		switch p.advance().kind {

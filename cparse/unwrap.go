@@ -2,6 +2,7 @@ package cparse
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,7 +14,7 @@ func unwrap(text string) string {
 	if len(text) > longestPaste {
 		return text
 	}
-	for _, step := range [...]func(*page){(*page).gutter, (*page).fences, (*page).synopsis, (*page).headings, (*page).quotes} {
+	for _, step := range [...]func(*page){(*page).gutter, (*page).fences, (*page).synopsis, (*page).headings, (*page).quotes, (*page).standardTypedefs} {
 		p := page{text: text}
 		if step(&p); p.edited != nil {
 			text = string(p.edited)
@@ -181,4 +182,29 @@ func (p *page) quotes() {
 		p.blank(offset-1, min(offset, len(p.text)))
 		inside = !inside
 	}
+}
+
+// standardTypedefs blanks the namespace of std::size_t and its like, which are C's types.
+func (p *page) standardTypedefs() {
+	const namespace = "std::"
+	ends := func(r rune) bool { return r != '_' && r != ':' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	offset := 0
+	for part := range strings.SplitAfterSeq(p.text, namespace) {
+		if start := offset - len(namespace); start == 0 || start > 0 && ends(rune(p.text[start-1])) {
+			name := part
+			if end := strings.IndexFunc(part, ends); end >= 0 {
+				name = part[:end]
+			}
+			if isCTypedef(name) {
+				p.blank(start, offset)
+			}
+		}
+		offset += len(part)
+	}
+}
+
+// isCTypedef leaves out C++'s own names, such as align_val_t, whose linker names hold the namespace.
+func isCTypedef(name string) bool {
+	stem, ok := strings.CutSuffix(name, "_t")
+	return ok && (strings.HasPrefix(strings.TrimPrefix(stem, "u"), "int") || slices.Contains([]string{"size", "ptrdiff", "time", "clock"}, stem))
 }
