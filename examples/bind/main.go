@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/cparse"
@@ -34,6 +35,9 @@ func list(targetName, header string, includeDirs []string) error {
 	unit, err := cparse.Parse(text, target, cparse.Options{Name: header, IncludeDirs: includeDirs, ReadFile: readFile})
 	if err != nil {
 		return err
+	}
+	for _, problem := range slices.Concat(unit.Warnings, unit.Errors) {
+		log.Print(problem)
 	}
 	functions, _ := unit.Select("")
 	for _, f := range functions {
