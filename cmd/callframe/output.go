@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,13 +18,14 @@ import (
 
 // outputFlags are --format and -o.
 type outputFlags struct {
-	format string
-	path   string
+	format  string
+	formats []string
+	path    string
 }
 
 // addOutputFlags gives cmd -o and --format, whose default is the first of formats.
 func addOutputFlags(cmd *cobra.Command, formats ...string) *outputFlags {
-	out := &outputFlags{format: formats[0]}
+	out := &outputFlags{format: formats[0], formats: formats}
 	addChoiceFlag(cmd, &out.format, "format", "output format", formats...)
 	cmd.Flags().StringVarP(&out.path, "output", "o", "", "write the result to `FILE`")
 	return out
@@ -44,6 +46,7 @@ func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.St
 			}
 		}()
 		destination = file
+		o.warnOfExtension(cmd)
 	}
 	buffered := bufio.NewWriter(destination)
 	err = render(buffered, styleFor(destination))
@@ -51,6 +54,17 @@ func (o *outputFlags) write(cmd *cobra.Command, render func(io.Writer, report.St
 		return flushErr
 	}
 	return err
+}
+
+// warnOfExtension tells one who wrote "-o frame.svg" alone that the name does not choose the format.
+func (o *outputFlags) warnOfExtension(cmd *cobra.Command) {
+	named := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.path), "."))
+	if named == "md" {
+		named = "markdown"
+	}
+	if named != o.format && slices.Contains(o.formats, named) && !cmd.Flags().Changed("format") {
+		warnf(cmd, "%s will hold %s: add --format %s", o.path, o.format, named)
+	}
 }
 
 // writeJSON writes document, a struct, with "schema": 1 as its first key.

@@ -3,6 +3,7 @@ package choose
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func Conventions(targets, convs string, compiler abi.Compiler) ([]*abi.Conventio
 		var refusal error
 		before := len(chosen)
 		for _, name := range split(convs) {
-			c, err := t.Convention(name)
+			c, err := Convention(t, name)
 			if earlier, seen := refusals[name]; !seen || earlier != nil {
 				refusals[name] = err
 			}
@@ -51,6 +52,20 @@ func Conventions(targets, convs string, compiler abi.Compiler) ([]*abi.Conventio
 		}
 	}
 	return unique(chosen), nil
+}
+
+// Convention returns a convention of t. If only other targets have it, the error names the first.
+func Convention(t *abi.Target, name string) (*abi.Convention, error) {
+	c, err := t.Convention(name)
+	if err == nil {
+		return c, nil
+	}
+	for _, other := range abi.Targets() {
+		if _, lacks := other.Convention(name); lacks == nil {
+			return nil, fmt.Errorf("%w; or give a target that has it, such as -t %s", err, other)
+		}
+	}
+	return nil, err
 }
 
 // Targets is [Conventions] for targets alone.

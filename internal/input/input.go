@@ -14,6 +14,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/cparse"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/spelling"
 )
 
 // Options are the flags that say how to read INPUT.
@@ -87,6 +88,8 @@ func (s *Source) selectTypes(r *Result, types []*cparse.Type) error {
 	switch {
 	case len(r.Types) > 0:
 		return nil
+	case len(types) > 0 && s.label != "" && strings.HasPrefix(types[0].Err.Message, "the type "+strings.TrimSpace(s.Text)+" is not known"):
+		return fmt.Errorf("%s is only a name: give its whole declaration, or its header, as in stdio.h --function printf", types[0].Type)
 	case len(types) > 0:
 		return types[0].Err
 	case s.options.Function != "":
@@ -97,7 +100,7 @@ func (s *Source) selectTypes(r *Result, types []*cparse.Type) error {
 	return errors.New(s.name() + " declares nothing: expected C such as 'int f(int x);'")
 }
 
-// suggestion names functions whose names hold the pattern in any case, as CreateFileW holds createfile.
+// suggestion names functions whose names hold the pattern in any case, as CreateFileW holds createfile, or else the nearest.
 func suggestion(unit *cparse.Unit, pattern string) string {
 	const most = 4
 	var names []string
@@ -108,7 +111,10 @@ func suggestion(unit *cparse.Unit, pattern string) string {
 		}
 	}
 	if len(names) == 0 {
-		return ""
+		for _, f := range unit.Functions {
+			names = append(names, f.Name)
+		}
+		return spelling.Suggest(pattern, names)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) })
 	return "; it has " + strings.Join(names[:min(most, len(names))], ", ")

@@ -91,7 +91,9 @@ func TestText(t *testing.T) {
 		{"double", Options{}, "type double"},
 		{"int 3; int f(void);", Options{}, "f <input>:1\nwarning <input>:1:5: expected a name, found '3'"},
 		{"struct s { int a; }; int 3(void);", Options{}, "error <input>:1:26: expected a name, found '3'"},
-		{"Ray", Options{}, "error <input>:1:1: the type Ray is not known..."},
+		{"Ray r;", Options{}, "error <input>:1:5: the type Ray is not known..."},
+		{"printf", Options{}, "error printf is only a name..."},
+		{"int fopen(void);", Options{Function: "fopne"}, `error the input declares nothing that matches "fopne"; did you mean fopen?`},
 		{"", Options{}, "error the input declares nothing..."},
 		{"int OpenW(void), OpenA(void);", Options{Function: "open"}, `error the input declares nothing that matches "open"; it has OpenW, OpenA`},
 		{"int f(void);", Options{Function: "["}, `error --function "[" is not a glob...`},
@@ -151,4 +153,10 @@ func TestNamedCompiler(t *testing.T) {
 		{"b.h", Options{CC: gcc}, "error " + gcc + ": exit status 1..."},
 		{"b.h", Options{}, "f b.h:2\nwarning b.h:1:1: " + gcc + " could not preprocess this..."},
 	})
+}
+
+func TestMicrosoftHeaderPointsToMinGW(t *testing.T) {
+	if got := meaning(t, "windows.h", "win32", Options{CC: "none"}); !strings.Contains(got, "-t mingw32") {
+		t.Errorf("got %s", got)
+	}
 }

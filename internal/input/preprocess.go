@@ -207,10 +207,25 @@ func (s *Source) parseAlone(target *abi.Target) (*cparse.Unit, error) {
 	if s.header != "" {
 		var err error
 		if options.Name, text, err = search(s.header, options.IncludeDirs); err != nil {
-			return nil, fmt.Errorf("%w for %s: give its path, or name its directory with -I", err, target)
+			return nil, fmt.Errorf("%w for %s: give its path, or name its directory with -I%s", err, target, windowsHeaders(target))
 		}
 	}
 	return cparse.Parse(text, target, options)
+}
+
+// windowsHeaders says how to get the system headers of a Windows target that has none here.
+func windowsHeaders(target *abi.Target) string {
+	tools := toolchain.For(target.Name)
+	if tools.Format != toolchain.COFF || len(tools.IncludeDirs()) > 0 {
+		return ""
+	}
+	if !tools.HasGCC() {
+		return ". Microsoft's SDK is not searched for; -t mingw32 and -t mingw64 read MinGW's headers"
+	}
+	if _, err := tools.GCC(); err != nil {
+		return ". MinGW brings the system's headers, but " + err.Error()
+	}
+	return ""
 }
 
 func search(header string, dirs []string) (file, text string, err error) {

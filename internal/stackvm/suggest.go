@@ -1,50 +1,9 @@
 package stackvm
 
-import "strings"
+import "github.com/callframe-abi/callframe/internal/spelling"
 
-// suggest offers the name nearest to a mistyped one, if any is near.
+// suggest offers the name nearest to a mistyped one. A program may have many of both, so it compares only the first.
 func suggest(typed string, names []string) string {
 	const mostCompared = 2000
-	if len(typed) > maxName {
-		return ""
-	}
-	fold := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), ".", "_") }
-	typed = fold(typed)
-	best, least := "", 2+len(typed)/3
-	for _, name := range names[:min(len(names), mostCompared)] {
-		lower := fold(name)
-		d := distance(typed, lower)
-		if len(typed) > 2 && strings.HasPrefix(lower, typed) || len(lower) > 2 && strings.HasPrefix(typed, lower) {
-			d = min(d, 1) // RET, PUSH, PUSH_ARGUMENT
-		}
-		if d < least {
-			best, least = name, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean " + best + "?"
-}
-
-// distance counts the insertions, deletions, changes and swaps that turn a into b.
-func distance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		older, old, row = old, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			row[j+1] = min(row[j], old[j+1], old[j]) + 1
-			if a[i] == b[j] {
-				row[j+1] = min(row[j+1], old[j])
-			}
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
+	return spelling.Suggest(typed, names[:min(len(names), mostCompared)])
 }
