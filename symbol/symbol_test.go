@@ -82,6 +82,30 @@ func doubling(n int) (microsoft, itanium string) {
 	return "?x@@3" + strings.Replace(microsoft, "HU1@", "H", 1) + "A", itanium
 }
 
+// doubled returns n Itanium types, each of which holds the last one twice. The first holds substitution number first.
+func doubled(first, n int) (types string) {
+	for i := range n {
+		last := "S" + strings.ToUpper(strconv.FormatInt(int64(first+i-1), 36)) + "_"
+		types += "Fv" + last + last + "E"
+	}
+	return types
+}
+
+// Long names with template parameters are read once in outline, which must take all that the reading itself does.
+func TestLongTemplateNames(t *testing.T) {
+	long := "400" + strings.Repeat("x", 400)
+	for name, want := range map[string]string{
+		"_Z" + long + "IJicEEv1aIXsZT_EEDpT_":           "(a<2>, int, char)",
+		"_Z" + long + "IiEvT_.constprop.0.cold":         "<int>(int) [clone .constprop.0] [clone .cold]",
+		"___Z" + long + "IiEvT_S0_" + "_block_invoke_2": "<int>(int, int)",
+		"_ZNK" + long + "cvT_IiEEv":                     "::operator int<int>() const",
+	} {
+		if s, err := symbol.Read(name, nil); err != nil || !strings.HasSuffix(s.Declaration, want) {
+			t.Errorf("...%s: got %v and error %v, want ...%s", name[400:], s, err, want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	hugeMicrosoft, hugeItanium := doubling(60)
 	for _, tt := range []struct{ name, want string }{
@@ -111,7 +135,13 @@ func TestRefusals(t *testing.T) {
 		{"?x@@3" + strings.Repeat("U?$T@", 2000), "nests"},
 		{"_Z1f" + strings.Repeat("P", 5000) + "i", "nests"},
 		{"_Z1f" + strings.Repeat("P", 1<<20) + "i", "longer than"},
-		{"_ZN1a" + strings.Repeat("cvT_IN1a", 40) + strings.Repeat("E", 81) + "v", "does not end"},
+		{"_ZN1a" + strings.Repeat("cvT_IN1a", 40) + strings.Repeat("E", 81) + "v", "conversion operator"},
+		{"_Z1fIiEvPT_" + doubled(2, 60), "MiB"},
+		{"_Z1fIiEvPT_" + doubled(2, 60) + ".cold", "MiB"},
+		{"_Z1fIiEvPT_" + doubled(2, 60) + "P", "well-formed"},
+		{"___Z1fIiEvPT_" + doubled(2, 60) + "_block_invoke_2", "MiB"},
+		{"_ZN1acvT_IiEE" + strings.Repeat("S_", 60), "steps"},
+		{"_Z1fIJ" + strings.Repeat("i", 4000) + "EEv" + strings.Repeat("DpFvT_", 100) + strings.Repeat("E", 100), "steps"},
 		{"?f@@YAXAQK@@H@Z", "a qualifier"},
 		{"?f@@YAX?S@@@Z", "a type"},
 		{hugeMicrosoft, "MiB"},
