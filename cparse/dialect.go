@@ -1,7 +1,6 @@
 package cparse
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,70 +17,9 @@ type dialect struct {
 	microsoft     bool // the compiler has Microsoft's extensions on
 }
 
-// targetMacros are the predefined macros that do not follow from the data model. A row
-// applies if each of its words is a part of the target's name or the compiler's.
-var targetMacros = [...]struct{ when, macros string }{
-	{"", `__STDC_HOSTED__ __STDC_VERSION__=201710L __STDC_UTF_16__ __STDC_UTF_32__ __CHAR_BIT__=8 __FLT_RADIX__=2 __FLT_MANT_DIG__=24
-		__DBL_MANT_DIG__=53 __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412 __NO_INLINE__
-		__FINITE_MATH_ONLY__=0 __PRAGMA_REDEFINE_EXTNAME __ATOMIC_RELAXED=0 __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3
-		__ATOMIC_ACQ_REL=4 __ATOMIC_SEQ_CST=5`},
-	{"gcc", "__STDC__ __GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 __GNUC_STDC_INLINE__ __FLT_EVAL_METHOD__=0"},
-	{"clang", "__clang__ __llvm__ __clang_major__=22 __clang_minor__=1"},
-	{"clang gnu", gnuClang},
-	{"clang gnueabihf", gnuClang},
-	{"clang apple", gnuClang},
-
-	{"linux", "__linux__ __linux linux __gnu_linux__ __unix__ __unix unix __ELF__"},
-	{"elf", "__ELF__"},
-	{"apple", `__APPLE__ __MACH__ __APPLE_CC__=6000 __BLOCKS__ __LITTLE_ENDIAN__ TARGET_OS_MAC TARGET_OS_OSX
-		__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__=110000 __nonnull=_Nonnull __nullable=_Nullable __null_unspecified=_Null_unspecified`},
-	{"windows", "_WIN32"},
-	{"windows gnu", "WIN32 WINNT __WIN32 __WIN32__ __WINNT __WINNT__ __MINGW32__ __MSVCRT__"},
-	// MinGW's headers ask whether these are macros. Here they are keywords, so each stands for itself.
-	{"windows gnu", "__declspec=__declspec __cdecl=__cdecl __stdcall=__stdcall __fastcall=__fastcall __thiscall=__thiscall"},
-	{"windows gnu gcc", "_INTEGRAL_MAX_BITS=64 __GNUC_MINOR__=0"},
-	{"msvc", "_MSC_VER=1933 _MSC_FULL_VER=193300000 _MSC_EXTENSIONS _INTEGRAL_MAX_BITS=64"},
-
-	{"x86_64", "__x86_64__ __x86_64 __amd64__ __amd64 __MMX__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __FXSR__"},
-	{"x86_64 windows", "_WIN64"},
-	{"x86_64 windows gnu", "WIN64 __WIN64 __WIN64__ __MINGW64__ __SEH__"},
-	{"x86_64 msvc", "_M_X64=100 _M_AMD64=100"},
-	{"i686", "__i386__ __i386 i386 __i686__ __i686 __ILP32__ _ILP32"},
-	{"i686 gcc", "__FLT_EVAL_METHOD__=2"},
-	{"i686 windows gnu", "_X86_"},
-	{"i686 msvc", "_M_IX86=600 _M_IX86_FP=0"},
-	{"aarch64", "__aarch64__ __AARCH64EL__ __ARM_64BIT_STATE __ARM_ARCH=8 __ARM_ARCH_ISA_A64 __ARM_NEON __ARM_FP=14 __ARM_PCS_AAPCS64"},
-	{"aarch64 apple", "__arm64__ __arm64"},
-	{"aarch64 msvc", "_WIN64 _M_ARM64"},
-	{"arm", "__arm__ __ARMEL__ __ARM_32BIT_STATE __ARM_ARCH=7 __ARM_ARCH_7A__ __ARM_EABI__ __ARM_PCS_VFP __VFP_FP__"},
-	{"riscv64", "__riscv __riscv_xlen=64 __riscv_flen=64 __riscv_float_abi_double __riscv_atomic __riscv_mul __riscv_div __riscv_compressed"},
-	{"powerpc", "__powerpc__ __PPC__ _ARCH_PPC _BIG_ENDIAN __BIG_ENDIAN__ __LONG_DOUBLE_128__ __LONG_DOUBLE_IBM128__"},
-	{"powerpc gcc", "_CALL_SYSV __powerpc __PPC"},
-	{"powerpc64le", `__powerpc__ __powerpc64__ __PPC__ __PPC64__ _ARCH_PPC _ARCH_PPC64 _ARCH_PWR8 _CALL_ELF=2 _CALL_LINUX _LITTLE_ENDIAN
-		__LITTLE_ENDIAN__ __ALTIVEC__ __VSX__ __LONG_DOUBLE_128__ __LONG_DOUBLE_IBM128__`},
-	{"powerpc64le gcc", "__FLOAT128__"},
-	{"epiphany", "__epiphany__"},
-}
-
-const gnuClang = "__STDC__ __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1 __GNUC_STDC_INLINE__"
-
 func newDialect(t *abi.Target) *dialect {
-	d := &dialect{target: t.Name, model: t.Model, macros: make(map[string]string, 80), i386: t.Arch == abi.I386, windows: t.OS == abi.Windows}
+	d := &dialect{target: t.Name, model: t.Model, macros: targetMacros(t), i386: t.Arch == abi.I386, windows: t.OS == abi.Windows}
 	d.microsoft = t.MSVC || d.windows && t.Compiler == abi.GCC
-	d.macros["__USER_LABEL_PREFIX__"] = t.SymbolPrefix
-	parts := append(strings.Split(t.Name, "-"), string(t.Compiler))
-	for _, row := range targetMacros {
-		if slices.ContainsFunc(strings.Fields(row.when), func(word string) bool { return !slices.Contains(parts, word) }) {
-			continue
-		}
-		for definition := range strings.FieldsSeq(row.macros) {
-			name, value, ok := strings.Cut(definition, "=")
-			if !ok {
-				value = "1"
-			}
-			d.macros[name] = value
-		}
-	}
 	return d
 }
 
