@@ -24,6 +24,9 @@ type Convention struct {
 	// ArgumentBase is where the caller's argument area starts, from the stack pointer at entry.
 	// Below it lies a pushed return address, PowerPC's back chain and link word, or Epiphany's 8 bytes.
 	ArgumentBase int64
+	// SaveWords names what each word after the back chain is kept for, up to ArgumentBase:
+	// "lr", and on 64-bit PowerPC also "cr" and "the TOC". It is nil unless Frame is [BackChainFrame].
+	SaveWords []string
 	// ShadowSpace is how many bytes at ArgumentBase the caller always leaves for the callee's own use.
 	ShadowSpace int64
 	// CopyAlign is the least alignment of the copy to which an [Indirect] argument points, or 0.

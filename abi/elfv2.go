@@ -14,7 +14,7 @@ func elfv2(*Target) Convention {
 		IntResults: span(ppcR+3, ppcR+4), FloatResults: span(ppcF+1, ppcF+8),
 		Preserved:      slices.Concat(span(ppcR+14, ppcR+31), span(ppcF+14, ppcF+31), span(ppcV+20, ppcV+31), span(ppcCR+2, ppcCR+4)),
 		PreservedBytes: 16, Reserved: []Reg{ppcR + 2, ppcR + 13},
-		StackAlign: 16, RedZone: 288, ArgumentBase: 32,
+		StackAlign: 16, RedZone: 288, ArgumentBase: 32, SaveWords: []string{"cr", "lr", "the TOC"},
 		Frame: BackChainFrame, Varargs: SpilledVarargs,
 		rules: rules{result: elfv2Result, param: elfv2Param, finish: elfv2Finish},
 		uses: []use{

@@ -14,7 +14,7 @@ func powerPCSysV(*Target) Convention {
 		IntResults: span(ppcR+3, ppcR+4), FloatResults: span(ppcF+1, ppcF+2),
 		Preserved: slices.Concat(span(ppcR+14, ppcR+31), span(ppcF+14, ppcF+31), span(ppcCR+2, ppcCR+4)), PreservedBytes: 8,
 		Reserved:   []Reg{ppcR + 2, ppcR + 13},
-		StackAlign: 16, ArgumentBase: 8,
+		StackAlign: 16, ArgumentBase: 8, SaveWords: []string{"lr"},
 		Frame: BackChainFrame, Varargs: SaveAreaVarargs,
 		rules: rules{result: powerPCResult, param: powerPCParam, finish: powerPCFinish},
 		uses: []use{

@@ -43,6 +43,18 @@ func TestPlansAreWellFormed(t *testing.T) {
 	})
 }
 
+func TestSaveWordsFillTheHeader(t *testing.T) {
+	eachConvention(func(c *abi.Convention) {
+		want := int64(0)
+		if c.Frame == abi.BackChainFrame {
+			want = c.ArgumentBase/c.Target.Model.PointerSize - 1
+		}
+		if int64(len(c.SaveWords)) != want {
+			t.Errorf("%s %s has save words %q, want %d", c.Target, c.Name, c.SaveWords, want)
+		}
+	})
+}
+
 func faultIn(p *abi.Plan) string {
 	values := p.Params
 	if p.Result.Pass == abi.Indirect {

@@ -68,7 +68,8 @@ type derivedValue struct {
 }
 
 // Derive returns compute(m, l), and remembers it with the layout, one value for
-// each type T. Package abi uses it to classify a struct only once. m must be the model that made l.
+// each type T. It lets a walk over nested structs visit each only once, however often
+// it is nested. Use a T of your own. m must be the model that made l.
 func Derive[T any](m *Model, l *Layout, compute func(*Model, *Layout) T) *T {
 	for d := l.derived.Load(); d != nil; d = d.next {
 		if value, ok := d.value.(*T); ok {

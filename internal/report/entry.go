@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
-	"github.com/callframe-abi/callframe/ctype"
 )
 
 // EntryPanel shows the registers and the stack at the callee's first
@@ -165,9 +164,9 @@ func linkageCells(plan *abi.Plan) (cells []stackCell) {
 	case abi.EpiphanyFrame:
 		cells = append(cells, fixedCell(0, c.ArgumentBase, Local, "free for the callee", "Every caller leaves these bytes for its callee."))
 	case abi.BackChainFrame:
-		labels := []string{"back chain", "save word for lr"}
-		if c.ArgumentBase == 4*word { // the 64-bit header
-			labels = []string{"back chain", "save word for cr", "save word for lr", "save word for the TOC"}
+		labels := []string{"back chain"}
+		for _, saved := range c.SaveWords {
+			labels = append(labels, "save word for "+saved)
 		}
 		for i, label := range labels {
 			cells = append(cells, fixedCell(int64(i)*word, word, Control, label, "It is part of the header of the caller's frame."))
@@ -252,32 +251,4 @@ func withGaps(cells []stackCell, end, word int64) (filled []stackCell) {
 		filled, last = append(filled, next), next
 	}
 	return filled[:len(filled)-1]
-}
-
-// A Call is a function as one target calls it.
-type Call struct {
-	Name string
-	// Symbol is the name in an object file. It is empty for a function-pointer typedef.
-	Symbol string
-	Plan   *abi.Plan
-}
-
-func (c Call) declaration() string {
-	t := ctype.FuncOf(*c.Plan.Func)
-	if c.Symbol == "" {
-		return ctype.PointerTo(t).Declare(c.Name)
-	}
-	return t.Declare(c.Name)
-}
-
-// setting names the target, the convention and, unless it is the usual one, the compiler.
-func (c Call) setting() []string {
-	return append(targetSetting(c.Plan.Convention.Target), c.Plan.Convention.Name)
-}
-
-func targetSetting(t *abi.Target) []string {
-	if slices.Contains(abi.Targets(), t) {
-		return []string{t.Name}
-	}
-	return []string{t.Name, string(t.Compiler)}
 }
