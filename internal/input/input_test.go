@@ -155,6 +155,21 @@ func TestNamedCompiler(t *testing.T) {
 	})
 }
 
+func TestNamedCompilerOfAnotherTarget(t *testing.T) {
+	gcc := tooltest.Need(t, toolchain.For(linux).GCC).String()
+	clang := tooltest.LLVM(t, "clang").String()
+	inFolder(t, map[string]string{"a.h": "#if __i386__\nint narrow(void);\n#elif _WIN64\nint windows(void);\n#else\nint other(void);\n#endif"})
+	check(t, "i686-linux-gnu", []row{
+		{"a.h", Options{CC: gcc}, "error --cc: " + gcc + " does not compile for i686-linux-gnu..."},
+		{"a.h", Options{CC: gcc + " -m32"}, "narrow a.h:2"},
+		{"a.h", Options{CC: clang}, "narrow a.h:2"},
+		{"a.h", Options{CC: "env " + clang + " -O2"}, "narrow a.h:2"},
+		{"a.h", Options{CC: clang + " --target=armv7-linux-gnueabihf"}, "error --cc: ..."},
+	})
+	check(t, "win64", []row{{"a.h", Options{CC: gcc}, "error --cc: ..."}, {"a.h", Options{CC: clang}, "windows a.h:4"}})
+	check(t, "aarch64-linux-gnu", []row{{"a.h", Options{CC: gcc}, "error --cc: ..."}})
+}
+
 func TestMicrosoftHeaderPointsToMinGW(t *testing.T) {
 	if got := meaning(t, "windows.h", "win32", Options{CC: "none"}); !strings.Contains(got, "-t mingw32") {
 		t.Errorf("got %s", got)

@@ -26,7 +26,7 @@ const (
 
 // parse preprocesses with a compiler where that is wanted and possible, and otherwise with the built-in preprocessor.
 func (s *Source) parse(ctx context.Context, target *abi.Target) (*cparse.Unit, error) {
-	cc, err := s.compiler(target)
+	cc, err := s.compiler(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func firstError(failed *toolchain.RunError) string {
 }
 
 // compiler returns the command that is to preprocess the source, or nil.
-func (s *Source) compiler(target *abi.Target) (toolchain.Command, error) {
+func (s *Source) compiler(ctx context.Context, target *abi.Target) (toolchain.Command, error) {
 	switch {
 	case s.options.CC == "none":
 		return nil, nil
@@ -94,7 +94,7 @@ func (s *Source) compiler(target *abi.Target) (toolchain.Command, error) {
 		if s.label != "" {
 			return nil, nil
 		}
-		return cc, nil
+		return aimed(ctx, cc, target)
 	case s.header == "" && !s.needsCompiler():
 		return nil, nil
 	}
