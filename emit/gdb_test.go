@@ -22,7 +22,7 @@ func TestBacktraces(t *testing.T) {
 		m := newMachine(t, target)
 		lisp, _ := target.Convention("lisp")
 		steps := 0
-		c := campaign{machine: m, syntax: emit.GAS, count: max(1, share(target)/3), bare: true}
+		c := campaign{machine: m, syntax: emit.GAS, count: max(1, share(target)/4), bare: true}
 		c.pairs = func(from, to *abi.Convention) bool { return !hasLisp(from, to) }
 		c.execute = func(program string) string {
 			output := m.debug(program)

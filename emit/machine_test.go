@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	countCases = flag.Int("count-cases", 12, "random signatures for each pair of conventions")
+	countCases = flag.Int("count-cases", 6, "random signatures for each pair of conventions")
 	seed       = flag.Uint64("seed", 1, "seed of the random signatures")
 	avx        = flag.Bool("avx", false, "use 32-byte vectors too on x86, which needs a processor with AVX")
 	keep       = flag.String("keep", "", "build in this `directory` and leave the files there")

@@ -80,7 +80,7 @@ func (c campaign) run() (trials int) {
 		}
 	}
 	for index := 0; len(left) > 0 && !c.t.Failed(); {
-		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), source: new(listing), win64: new(listing), table: new(listing), written: map[string]bool{}, described: map[string]string{}}
+		p := &program{campaign: c, unit: emit.New(cmp.Or(c.foreign, c.target), c.syntax), source: new(listing), win64: new(listing), table: new(listing), written: map[string]bool{}, described: map[string]string{}, pairOf: map[string]pair{}}
 		for ; len(left) > 0 && len(p.described)+len(p.written) < mostPerProgram; index++ {
 			if index > 100*c.count+1000 {
 				c.t.Fatalf("%d pairs take too few signatures", len(left))
@@ -95,7 +95,10 @@ func (c campaign) run() (trials int) {
 			}
 		}
 		p.check()
-		trials += len(p.described)
+		for _, pair := range p.excused {
+			left[pair]++
+		}
+		trials += len(p.described) - len(p.excused)
 	}
 	return trials
 }
@@ -207,6 +210,8 @@ type program struct {
 	source, win64, table *listing
 	written              map[string]bool
 	described            map[string]string // each trial by its name
+	pairOf               map[string]pair
+	excused              []pair // of the trials that fail with no emitted code in them, which others replace
 }
 
 func sideOf(c *abi.Convention) string {
@@ -230,7 +235,7 @@ func (p *program) add(s *sample, pair pair) bool {
 	} else if err != nil {
 		p.t.Fatalf("%s: %v\n%s", tr.name, err, s.Source("f"))
 	}
-	p.described[tr.name] = s.Source("f")
+	p.described[tr.name], p.pairOf[tr.name] = s.Source("f"), pair
 	values := p.once(fmt.Sprint("values", s.index), func(name string) {
 		p.source.add("%sstatic const struct values %s = {%d, %d, %s, %s, %s};", s.Definitions(), name, len(s.in), len(s.want), quote(s.in), quote(s.want), quote(s.mask))
 	})
@@ -390,6 +395,14 @@ func (p *program) check() {
 		execute = p.execute
 	}
 	lines := strings.Split(execute(executable), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		name, excused := strings.CutSuffix(line, ": GCC's own caller and callee disagree")
+		if excused {
+			p.t.Logf("%s\n%s", line, p.described[name])
+			p.excused = append(p.excused, p.pairOf[name])
+		}
+		return excused
+	})
 	if len(lines) == 2 && lines[0] == "done" {
 		return
 	}

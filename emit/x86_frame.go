@@ -203,13 +203,17 @@ func (x *x86) raiseToReturnAddress(offset int64) {
 // cleanUp puts the stack pointer back after a call.
 func (x *x86) cleanUp(callee *abi.Plan) {
 	x.lowered(-callee.CalleePops)
-	if excess := x.pushed; excess > 0 {
-		x.lower(-excess)
-		x.annotate("remove the arguments")
-	} else if excess < 0 {
-		x.lower(-excess)
-		x.annotate("take back what the callee popped")
+	why := "remove the arguments"
+	switch {
+	case x.pushed == 0:
+		return
+	case x.pushed < 0:
+		why = "take back what the callee popped"
+	case callee.CalleePops == callee.StackBytes:
+		why = "remove the padding: the callee popped the arguments"
 	}
+	x.lower(-x.pushed)
+	x.annotate(why)
 }
 
 // An adjustment is an instruction that only moved the stack pointer, with the state before it.

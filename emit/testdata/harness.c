@@ -64,19 +64,28 @@ static void attempt(const struct trial *t, code *entry) {
 	t->caller();
 }
 
+static int intact(const struct values *v) {
+	for (unsigned i = 0; i < v->out_size; i++)
+		if ((out[i] ^ v->want[i]) & v->mask[i] & 0xff) return 0;
+	return 1;
+}
+
 static void run(const struct trial *t) {
 	current = t->name, failed = 0;
 	attempt(t, t->reference);
 	word popped = sp_after - sp_before;
 	x87_is_empty();
+	if (t->reference == t->callee && !intact(t->values)) {
+		fail("GCC's own caller and callee disagree");
+		return;
+	}
 	attempt(t, t->emitted);
 	if (!x87_is_empty()) fail("something is left on the x87 stack");
 	if (sp_after - sp_before != popped) fail("the stack pointer is not where compiled code leaves it");
 	if (sp_callee & (t->align - 1)) fail("the callee's stack is misaligned");
 	for (unsigned i = 0; i < SAVED; i++)
 		if (seen[i] != canary[i]) fail("a preserved register has changed");
-	for (unsigned i = 0; i < t->values->out_size; i++)
-		if ((out[i] ^ t->values->want[i]) & t->values->mask[i] & 0xff) fail("a value has changed");
+	if (!intact(t->values)) fail("a value has changed");
 }
 
 extern const struct trial trials[];

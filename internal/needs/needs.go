@@ -88,6 +88,9 @@ func (s Scope) Declared(text string) (report.Call, error) {
 	if i := slices.IndexFunc(s.Unit.Functions, func(f *cparse.Function) bool { return f.Name == text }); i >= 0 {
 		return explain.Call(s.Convention, s.Unit.Functions[i], s.Varargs)
 	}
+	if !strings.Contains(text, "(") {
+		return report.Call{}, fmt.Errorf("the input declares no function %q: give its declaration, such as 'int g(int n)'", text)
+	}
 	alone, err := cparse.Parse(text, s.Convention.Target, cparse.Options{})
 	if err != nil {
 		return report.Call{}, err
