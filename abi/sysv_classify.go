@@ -147,6 +147,8 @@ func (c classifier) classify(t *ctype.Type, offset int64) eightbytes {
 			return inMemory
 		}
 		return filled(complexX87, offset, 1)
+	case kind == ctype.KindComplex && size == 4 && !c.Clang && offset%8 != 0: // GCC assumes that it straddles
+		return filled(sse, offset, 8)
 	case kind == ctype.KindLongDouble && size == 16:
 		return leading(x87Class, x87Up, offset, size)
 	case kind == ctype.KindFloat128:
@@ -190,7 +192,7 @@ func (c classifier) array(t *ctype.Type, offset, size int64) (e eightbytes) {
 	elemSize := c.Size(elem)
 	if c.Clang {
 		if size > 16 && size != elemSize {
-			return inMemory
+			return e // left out, so that in a union a wide vector beside it decides
 		}
 		for at := int64(0); at < size; at += elemSize {
 			e.mergeIn(c.classify(elem, offset+at))

@@ -16,12 +16,14 @@ func TestSysV(t *testing.T) {
 		{"unnamed bit-fields are integers", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi rsi, rdx"},
 		{"a wide vector", "typedef float v __attribute__((vector_size(32))); v f(v, ...); // v", "ymm0, stack+8 -> ymm0"},
 		{"a zero width is no integer", "struct s { float x; int : 0; }; void f(struct s);", "xmm0"},
+		{"a complex half claims the next eightbyte", "struct s { int a; _Complex _Float16 b; long double c[]; }; void f(struct s, double);", "rdi xmm0, xmm1"},
 		{"a transparent union", "union __attribute__((transparent_union)) u { int *p; double *q; }; void f(union u);", "rdi"},
 	})
 	checkPlacements(t, "x86_64-linux-gnu clang", []placement{
 		{"unnamed bit-fields are padding", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi, rsi"},
 		{"no ymm in a variadic function", "typedef float v __attribute__((vector_size(32))); void f(v, ...);", "stack+8"},
 		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
+		{"a large array is overlooked", "typedef float v __attribute__((vector_size(32))); union u { int a[5]; v b; }; union u f(int);", "rdi -> ymm0"},
 		{"two halves before padding", "struct s { _Float16 a, b; int : 32; int c; }; void f(struct s);", "rdi rsi"},
 	})
 }

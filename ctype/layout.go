@@ -181,7 +181,7 @@ func (b *builder) finish() {
 		l.Align = max(l.Align, b.capped(b.epiphanyAlign()))
 	}
 	l.Size = alignUp(alignUp(b.end, 8)/8, l.Align)
-	if l.lowered = b.model.actsAsScalar(l); l.lowered {
+	if l.lowered = b.actsAsScalar(); l.lowered {
 		l.Align = 4
 	}
 	if l.Size == 0 && b.model.Records == MicrosoftRecords {

@@ -42,20 +42,42 @@ func (b *builder) alignDeclared(f measured) {
 
 // actsAsScalar reports whether GCC for i386 takes an 8-aligned record for a
 // long long, a double or a complex double, and so aligns it to 4 as it does those.
-func (m *Model) actsAsScalar(l *Layout) bool {
-	if m.Align64 != 4 || m.Clang || l.Align != 8 || l.RequiredAlign != 0 {
+func (b *builder) actsAsScalar() bool {
+	m, l := b.model, b.layout
+	if m.Align64 != 4 || m.Clang || l.Align != 8 || b.Align != 0 || !bool(allLoadable(m, l)) {
 		return false
 	}
 	for _, member := range l.Members {
-		if t := member.Type.innermost(); !l.Union && m.Size(t) == l.Size {
-			if t.record != nil {
-				inner, _ := m.Layout(t) // measured already
-				return inner.lowered || inner.Align < 8 && l.Size == 8 && m.isLoadable(t)
-			}
-			return t.kind != KindVector
+		// An attribute pins the alignment, unless it asks for less than the type has.
+		bare := measured{&Field{Type: member.Type}, member.Size, m.Align(member.Type)}
+		if m.requiredAlign(bare) != 0 || member.Align != 0 && member.Align >= min(8, m.Size(member.Type.innermost())) {
+			return false
 		}
 	}
-	return l.Size == 8 && bool(allLoadable(m, l))
+	switch filler := m.filler(l); {
+	case filler == nil || filler.kind.IsInteger():
+		return l.Size == 8
+	case filler.kind == KindComplex:
+		return filler.elem.kind == KindDouble
+	default:
+		return filler.kind == KindDouble
+	}
+}
+
+// filler returns the scalar or vector that fills a struct, at any depth, or nil.
+func (m *Model) filler(l *Layout) *Type {
+	for _, member := range l.Members {
+		t := member.Type.innermost()
+		switch {
+		case l.Union || member.Size != l.Size || m.Size(t) != l.Size:
+		case t.record == nil:
+			return t
+		default:
+			inner, _ := m.Layout(t) // measured already
+			return m.filler(inner)
+		}
+	}
+	return nil
 }
 
 type loadable bool

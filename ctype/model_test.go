@@ -92,3 +92,29 @@ func TestSpelling(t *testing.T) {
 		}
 	}
 }
+
+// From GCC 12 with -msse2: a record that it takes for an 8-byte integer or a double is aligned as those are.
+func TestI386RecordsThatActAsScalars(t *testing.T) {
+	m := model(t, "i686-linux-gnu")
+	vector := ctype.Field{Name: "v", Type: ctype.VectorOf(ctype.Int, 2)}
+	double := ctype.Field{Name: "d", Type: ctype.Double}
+	microsoft := func(fields ...ctype.Field) *ctype.Type {
+		return ctype.DeclareStruct("").Define(ctype.Record{MSStruct: true, Fields: fields})
+	}
+	for i, tt := range []struct {
+		typ  *ctype.Type
+		want int64
+	}{
+		{ctype.UnionOf("", vector), 4},
+		{ctype.StructOf("", vector), 8},
+		{ctype.StructOf("", ctype.Field{Name: "none", Type: ctype.ArrayOf(ctype.Double, 0)}, vector), 8},
+		{microsoft(double), 4},
+		{microsoft(ctype.Field{Name: "d", Type: ctype.Double, Align: 2}), 4},
+		{microsoft(double, ctype.Field{Name: "rest", Type: ctype.ArrayOf(ctype.Int, ctype.Flexible)}), 8},
+		{ctype.DeclareStruct("").Define(ctype.Record{Pack: 8, Fields: []ctype.Field{{Name: "q", Type: ctype.Float128}}}), 8},
+	} {
+		if got := m.Align(tt.typ); got != tt.want {
+			t.Errorf("row %d: aligned to %d, want %d", i, got, tt.want)
+		}
+	}
+}

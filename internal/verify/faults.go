@@ -26,19 +26,23 @@ func (j *judge) knownFault(s siggen.Signature, seen *observation) string {
 		return ""
 	}
 	c := comparison{j.cpu, plan, seen}
+	for i := range seen.Values {
+		if _, v := c.value(i); j.family == abi.Clang && isAVXUnion(plan, v) {
+			return "Clang contradicts itself: " + avxUnionFault
+		}
+	}
 	contradicts := seen.Crash != ""
 	for i, sighting := range seen.Values {
 		_, v := c.value(i)
-		if j.family == abi.Clang && isAVXUnion(plan, v) {
-			return "Clang contradicts itself: " + avxUnionFault
-		}
 		mask := significant(c.model(), v.Type)
 		contradicts = contradicts || !sighting.isConsistent(mask)
 		if i == len(plan.Params) || !hasBytes(mask) {
 			continue
 		}
 		planned := j.cpu.trailOf(v)
-		if !sighting.Written.covers(planned, mask) && !garbledByMMX(plan, v) {
+		// Bytes that are lost arrive nowhere. A value that arrives whole, but elsewhere, is the model's mistake.
+		lost := garbledByMMX(plan, v) || losesHalves(plan, v) && !sighting.isConsistent(mask)
+		if !sighting.Written.covers(planned, mask) && !lost {
 			return ""
 		}
 		// A callee that reads the wrong place may happen on one of the caller's spare copies.

@@ -10,8 +10,16 @@ import (
 )
 
 var x86Faults = []fault{
-	{abi.GCC, "va_start on x86-64 skips stack for a named struct that is all padding, which callers give none", func(p *abi.Plan, v *abi.Value) bool {
-		return p.Convention.Target.Arch == abi.AMD64 && p.Func.Variadic && v.Pass == abi.None && v.Size > 0
+	{abi.GCC, "on x86-64 its variadic callees and their callers give different room to a struct that is all padding", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Target.Arch == abi.AMD64 && p.Func.Variadic && v.Size > 0 && !hasBytes(significant(p.Convention.Target.Model, v.Type))
+	}},
+	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", losesHalves},
+	{abi.Clang, "under System V it drops bytes of some unions that hold a _Float16", losesHalves},
+	{abi.Clang, "a stdcall callee pops less than its caller expects when an argument is a _Float128", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.CalleeCleans && v.Type.Kind() == ctype.KindFloat128
+	}},
+	{abi.Clang, "on i386 its callers drop the padding of an over-aligned union, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Target.Arch == abi.I386 && v.Variadic && v.Pass == abi.Direct && v.Pieces[0].Size < v.Size
 	}},
 	{abi.Clang, "on x86 its callers give an empty struct with a flexible array a stack slot, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
 		return p.Convention.Frame == abi.PushedFrame && v.Variadic && v.Size == 0
@@ -36,6 +44,19 @@ var x86Faults = []fault{
 	}},
 }
 
+// losesHalves reports whether v is a record in vector registers that holds a _Float16, which the caller too may pass only in part.
+func losesHalves(p *abi.Plan, v *abi.Value) bool {
+	if p.Convention.Target.Arch != abi.AMD64 || !v.Type.Kind().IsRecord() || !strings.Contains(v.Location(), "xmm") {
+		return false
+	}
+	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
+		if leaf.Type.Kind() == ctype.KindFloat16 {
+			return true
+		}
+	}
+	return false
+}
+
 // garbledByMMX reports whether v may be lost even on the caller's side.
 func garbledByMMX(p *abi.Plan, v *abi.Value) bool {
 	usesMMX := func(v abi.Value) bool { return strings.HasPrefix(v.Location(), "mm") }
@@ -54,14 +75,14 @@ const avxUnionFault = "with -mavx it passes a 32-byte union of an array and a 16
 
 // isAVXUnion reports whether Clang's answer for v depends on a flag that the probes need, though v has no wide vector.
 func isAVXUnion(p *abi.Plan, v *abi.Value) bool {
-	if p.Convention.Target.Arch != abi.AMD64 || p.Convention.ShadowSpace > 0 || v.Size != 32 {
+	if p.Convention.Target.Arch != abi.AMD64 || p.Convention.ShadowSpace > 0 || v.Size != 32 || strings.HasPrefix(v.Location(), "ymm") {
 		return false
 	}
 	atStart, vector := 0, false
 	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
 		if leaf.Offset == 0 {
 			atStart++
-			vector = vector || leaf.Size >= 16 && !leaf.Type.Kind().IsInteger()
+			vector = vector || leaf.Size == 16 && !leaf.Type.Kind().IsInteger()
 		}
 	}
 	return vector && atStart > 1
