@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/toolchain"
@@ -97,7 +98,7 @@ func askGDB(t *testing.T, p *program.Program, variables bool) (views []gdbView) 
 }
 
 // A tally counts what has been compared.
-type tally struct{ Builds, Steps, Frames, Variables int }
+type tally struct{ Builds, Steps, Frames, Variables, Excused int }
 
 func (c *tally) compare(t *testing.T, p *program.Program, trace *record.Trace, views []gdbView) {
 	player := record.NewPlayer(trace)
@@ -105,14 +106,19 @@ func (c *tally) compare(t *testing.T, p *program.Program, trace *record.Trace, v
 	var last record.Address
 	var inBody []bool // of each frame: past its prologue, and not yet in its epilogue, where DWARF does not hold
 	for i, step := range trace.Steps {
-		if strings.Contains(step.Say, "restores ") || strings.Contains(step.Say, "reloads the return address") || step.Event == record.Return {
+		if step.Event == record.Return || slices.ContainsFunc([]string{"restores ", "reloads the return address", "the back chain into r31"},
+			func(words string) bool { return strings.Contains(step.Say, words) }) {
 			inBody[len(inBody)-1] = false
 		}
 		if step.Code != record.NoCode && trace.Code[step.Code].Address != last {
 			in := trace.Code[step.Code]
 			switch last = in.Address; {
 			case len(views) > 0 && views[0].PC == uint64(last):
-				if problem := c.difference(p, trace, player, views[0], inBody); problem != "" {
+				// Clang's unwind tables for PowerPC hold only in a function's body, so elsewhere gdb loses its callers.
+				blind := p.Target.Name == powerPC && p.Target.Compiler == abi.Clang && !inBody[len(inBody)-1]
+				if problem := c.difference(p, trace, player, views[0], inBody); problem != "" && blind {
+					c.Excused++
+				} else if problem != "" {
 					t.Errorf("before step %d, %s+%#x %s: %s", i, in.Function, in.Offset, in.Text, problem)
 				}
 				views = views[1:]
