@@ -72,7 +72,12 @@ func Build(ctx context.Context, o Options) (_ *Program, err error) {
 			err = errors.Join(err, p.Close())
 		}
 	}()
-	o.CC = p.withTarget(o.CC)
+	if o.CC, err = p.aim(ctx, o.CC); err != nil {
+		return nil, err
+	}
+	if p.assumed, err = p.Target.Convention(o.Conv); err != nil {
+		return nil, err
+	}
 	var pieces []piece
 	if inputs[0].kind == executableFile {
 		p.Executable = inputs[0].path
@@ -361,6 +366,11 @@ func (p *Program) link(ctx context.Context, o Options, inputs []*input) ([]piece
 	}
 	// Its warnings are dropped: nearly all are about assembly that lacks a GNU-stack note.
 	if _, err := p.run(ctx, cc.With(libraries...).With(o.CFlags...).With(runtimeFlags...)); err != nil {
+		if failed := (*toolchain.RunError)(nil); errors.As(err, &failed) {
+			failed.Stderr = strings.Join(slices.DeleteFunc(strings.SplitAfter(failed.Stderr, "\n"), func(line string) bool {
+				return strings.Contains(line, "missing .note.GNU-stack") || strings.Contains(line, "NOTE: This behaviour is deprecated")
+			}), "")
+		}
 		return nil, err
 	}
 	text, err := os.ReadFile(mapFile)

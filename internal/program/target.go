@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"context"
 	"debug/elf"
 	"fmt"
 	"slices"
@@ -58,9 +59,17 @@ func CanRun(t *abi.Target) error {
 
 // Advice returns what to add to the report of a tool's failure, if the cause is a common one.
 func Advice(failed *toolchain.RunError) string {
-	for _, symptom := range []string{"invalid instruction suffix for `push'", "invalid instruction suffix for `pop'", "not supported in 64-bit mode"} {
-		if strings.Contains(failed.Stderr, symptom) {
-			return "; for 32-bit x86 code, add -t " + cpus[1].target
+	narrow := "; for 32-bit x86 code, add -t " + cpus[1].target
+	for _, known := range [][2]string{
+		{"no such instruction: `global ", "; a file in NASM's syntax must be named .asm"},
+		{"no such instruction: `section .", "; a file in NASM's syntax must be named .asm"},
+		{"invalid instruction suffix for `push'", narrow},
+		{"invalid instruction suffix for `pop'", narrow},
+		{"not supported in 64-bit mode", narrow},
+		{"undefined reference to `main'", "; the files need a global main or _start"},
+	} {
+		if strings.Contains(failed.Stderr, known[0]) {
+			return known[1]
 		}
 	}
 	return ""
@@ -91,21 +100,16 @@ func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 			return fmt.Errorf("%s is for %s, not %s", in.path, in.target, p.Target)
 		}
 	}
-	if len(o.CC) > 0 && strings.Contains(o.CC[0], "clang") {
-		if p.Target, err = p.Target.With(abi.Clang); err != nil {
-			return err
-		}
-	}
 	p.CPU, p.ISA, p.Arch = cpus[i].cpu, cpus[i].isa, cpus[i].cpu.Arch()
 	p.tools = toolchain.For(p.Target.Name)
-	p.assumed, err = p.Target.Convention(o.Conv)
-	return err
+	return nil
 }
 
-// withTarget tells a compiler the target, if it is Clang.
-func (p *Program) withTarget(cc toolchain.Command) toolchain.Command {
-	if p.Target.Compiler != abi.Clang {
-		return cc
+// aim follows the user's compiler if it is Clang, and tells it the target.
+func (p *Program) aim(ctx context.Context, cc toolchain.Command) (_ toolchain.Command, err error) {
+	if cc == nil || !cc.Macros(ctx).IsClang() {
+		return cc, nil
 	}
-	return cc[:1].With(p.tools.ClangFlags()...).With(cc[1:]...)
+	p.Target, err = p.Target.With(abi.Clang)
+	return p.tools.Aim(cc), err
 }

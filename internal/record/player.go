@@ -1,9 +1,12 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/callframe-abi/callframe/internal/spelling"
 )
 
 // Player rebuilds the state after any step of a trace.
@@ -112,6 +115,13 @@ func SameFunction(function, name string) bool {
 	return name != "" && (function == name || strings.HasPrefix(function, name+"."))
 }
 
+func (t *Trace) functions() (names []string) {
+	for _, in := range t.Code {
+		names = append(names, in.Function)
+	}
+	return slices.Compact(names)
+}
+
 // AfterPrologue returns the step that completes the prologue of a call of a
 // function, counted from 1, or the step that enters it if no prologue completes.
 func (t *Trace) AfterPrologue(function string, call int) (int, error) {
@@ -136,7 +146,7 @@ func (t *Trace) AfterPrologue(function string, call int) (int, error) {
 	}
 	switch {
 	case calls == 0:
-		return 0, fmt.Errorf("%s was never called. %s", function, t.End.Message)
+		return 0, fmt.Errorf("%s was never called%s %s", function, cmp.Or(spelling.Suggest(function, t.functions()), "."), t.End.Message)
 	case entry < 0:
 		return 0, fmt.Errorf("call %d of %s is the last. %s", calls, function, t.End.Message)
 	}

@@ -213,6 +213,8 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 		return one(transient, roleOutgoing, arg.label(), arg.brief()+" of "+u.callee.name+", before it slides")
 	case u.kind == implicit:
 		return one(transient, roleReserved, "", u.callee.plan.Implicit[u.index].Kind.String())
+	case f.convention.Lisp != nil && w.pushed && w.flow.Exact && w.flow.Value == f.convention.Lisp.Marker:
+		return one(transient, roleReserved, "", abi.FrameMarker.String())
 	case f.convention.Frame == abi.BackChainFrame && r.isBackChain(w):
 		return one(lasting, roleBackChain, "", "")
 	case fromEntry && (origin.Register == f.link() || origin.Kind == shadow.EntryStack && origin.Offset == 0 && r.arch.Link < 0 && f.back != 0):

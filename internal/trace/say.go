@@ -120,6 +120,8 @@ func (r *replayer) say(a *action) string {
 	case len(parts) > 0:
 	case slices.ContainsFunc(in.Flows, func(f isa.Flow) bool { return f.Dst.Reg == "flags" }):
 		return r.sayCompare(a)
+	case in.Op == "nop" && a.frame.convention.Lisp != nil:
+		return "pads the code, so that the next return address carries its tag"
 	case in.Op == "nop":
 		return "does nothing"
 	default:
@@ -222,7 +224,7 @@ func (r *replayer) sayStore(a *action, i int) string {
 		return "stores the back chain"
 	case m.Role == roleVarargSave:
 		return "saves " + m.Name + " for va_arg"
-	case m.Role == roleReserved && w.use.kind == implicit:
+	case m.Role == roleReserved:
 		return "reserves a word for the callee's frame link"
 	case m.Role == rolePadding && w.pushed:
 		return "pushes " + w.source() + " only to keep the stack aligned"

@@ -133,7 +133,11 @@ func (r *replayer) typed(t *ctype.Type, data []byte) record.Content {
 		return record.Content{Value: quote(text)}
 	}
 	var parts []string
-	for leaf := range r.model.Leaves(t) {
+	leaves := r.model.Leaves(t)
+	if few := r.parts(t); few != nil {
+		leaves = slices.Values(few)
+	}
+	for leaf := range leaves {
 		if leaf.Path == "" { // a vector
 			return r.typed(ctype.ArrayOf(t.Elem(), t.Len()), data)
 		}
