@@ -88,23 +88,19 @@ func (b *bench) callframe(args ...string) toolchain.Command {
 }
 
 // A goal bounds a ratio. The zero goal asks for nothing.
-type goal struct{ least, most float64 }
+type goal struct{ most float64 }
 
-func atMost(ratio float64) goal  { return goal{most: ratio} }
-func atLeast(ratio float64) goal { return goal{least: ratio} }
+func atMost(ratio float64) goal { return goal{most: ratio} }
 
 func (g goal) judge(ratio float64) string {
-	verdict := "met"
-	if !(ratio >= g.least) || g.most != 0 && ratio > g.most {
-		verdict = "MISSED"
+	if g.most == 0 {
+		return ""
 	}
-	switch {
-	case g.most != 0:
-		return fmt.Sprintf("goal at most %.3g: %s", g.most, verdict)
-	case g.least != 0:
-		return fmt.Sprintf("goal at least %.3g: %s", g.least, verdict)
+	verdict := "MISSED"
+	if ratio <= g.most {
+		verdict = "met"
 	}
-	return ""
+	return fmt.Sprintf("goal at most %.3g: %s", g.most, verdict)
 }
 
 // bytesOfMemory prints as megabytes.

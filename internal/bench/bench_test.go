@@ -17,8 +17,6 @@ func TestRatioJudgesItsGoal(t *testing.T) {
 	}{
 		{1, 4, atMost(1.0 / 3), "ratio 0.25   goal at most 0.333: met"},
 		{2, 4, atMost(1.0 / 3), "ratio 0.5    goal at most 0.333: MISSED"},
-		{8, 4, atLeast(2), "ratio 2      goal at least 2: met"},
-		{7, 4, atLeast(2), "ratio 1.75   goal at least 2: MISSED"},
 		{math.NaN(), 4, atMost(1), "MISSED"},
 		{7, 4, goal{}, "ratio 1.75"},
 	} {
