@@ -162,6 +162,18 @@ func TestSkeletonWorksOnceFilledIn(t *testing.T) {
 	newMachine(t, target).expect(assembly, checking+"__attribute__((stdcall)) int f(int, int); int main(void) { check(f(1000, 1) == 999); }", "")
 }
 
+// TestSkeletonUnwindsInItsBody requires the prologue's unwind data to come before the place for the body.
+func TestSkeletonUnwindsInItsBody(t *testing.T) {
+	for _, name := range runnable[:4] {
+		u, c := emit.New(lookup(name), emit.GAS), lookup(name).Conventions()[0]
+		check(t, u.Skeleton("f", layout(lower(c, "int f(int)"), frame.Needs{Saves: c.Preserved[:1]})))
+		prologue, epilogue, _ := strings.Cut(text(t, u), "Your code goes here.")
+		if !strings.Contains(prologue, ".cfi_offset") || strings.HasPrefix(strings.TrimSpace(epilogue), ".cfi") {
+			t.Errorf("%s: the body is not covered:\n%s", name, text(t, u))
+		}
+	}
+}
+
 func TestForbiddenTailCalls(t *testing.T) {
 	const big = "struct s { long a[5]; };"
 	for _, tt := range []struct{ target, from, caller, to, callee, want string }{

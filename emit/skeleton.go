@@ -21,6 +21,7 @@ func (u *Unit) Skeleton(name string, fr *frame.Frame) error {
 		u.Comment(fmt.Sprintf("%s\n%s, under %s.", declaration(name, p.Func), u.target, p.Convention.Name))
 		f := u.Enter(name, fr)
 		f.startLists()
+		f.flushUnwinding() // it must hold for the code that a person adds
 		u.add("", "")
 		s := skeleton{Function: f, taken: map[string]bool{}}
 		for i := range p.Params {
@@ -161,7 +162,6 @@ func (s skeleton) explainResult() {
 func (s skeleton) explainAlloca() {
 	r := s.conv.IntResults[0]
 	s.Comment(fmt.Sprintf("To allocate as many bytes as %s says, and get their address there:", s.regName(r)))
-	s.flushUnwinding()
 	start := len(s.u.lines)
 	s.Alloca(r, Reg(r))
 	for i := start; i < len(s.u.lines); i++ {

@@ -67,7 +67,12 @@ func (u *Unit) fail(err error) {
 func (u *Unit) failf(format string, args ...any) { u.fail(fmt.Errorf(format, args...)) }
 
 // Raw adds text as it is, such as data between functions.
-func (u *Unit) Raw(text string) { u.add(strings.TrimSuffix(text, "\n"), "") }
+func (u *Unit) Raw(text string) {
+	if u.open != nil {
+		u.open.flushUnwinding()
+	}
+	u.add(strings.TrimSuffix(text, "\n"), "")
+}
 
 // Comment adds a comment at the margin. Any text is safe.
 func (u *Unit) Comment(text string) {
