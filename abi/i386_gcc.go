@@ -48,7 +48,7 @@ type alignedInside bool
 // An aligned attribute on a struct or on a member does not count.
 func holdsAligned(m *ctype.Model, t *ctype.Type, align int64) bool {
 	switch {
-	case align < 16 || t.Kind() == ctype.KindLongDouble:
+	case align < 16 || t.Kind() == ctype.KindLongDouble || t.Kind() == ctype.KindComplex && t.Elem().Kind() == ctype.KindLongDouble:
 		return false
 	case t.Kind() == ctype.KindArray:
 		return holdsAligned(m, t.Elem(), m.Align(t.Elem()))
