@@ -33,6 +33,7 @@ func TestI386(t *testing.T) {
 func TestI386Corners(t *testing.T) {
 	checkPlacements(t, "i686-linux-gnu", []placement{
 		{"regparm", "__attribute__((regparm(3))) void f(float, long long, int, int);", "stack+4, eax edx, ecx, stack+8"},
+		{"an aligned complex long double", "typedef _Complex long double T __attribute__((aligned(32))); struct s { T a; }; void f(int, struct s);", "stack+4, stack+8"},
 		{"pascal", "void __pascal f(char, long long, double, short);", "stack+24, stack+16, stack+8, stack+4 pops 24"},
 		{"pascal's records", i386Structs + "struct S4 __pascal f(int, struct S8);", "stack+12, *stack+8 -> *stack+4 pops 12"},
 		{"thiscall needs an object", "void __thiscall f(double);",

@@ -85,13 +85,15 @@ func lent(c *abi.Convention) []Slot {
 	switch word := wordOf(c); {
 	case c.Frame == abi.EpiphanyFrame:
 		return []Slot{{Size: c.ArgumentBase, Role: Reserved}}
-	case c.Frame == abi.BackChainFrame && word == 8:
-		return []Slot{
-			{Offset: 8, Size: 8, Role: Reserved, Note: "for cr"}, {Offset: 16, Size: 8, Role: LinkSave},
-			{Offset: 24, Size: 8, Role: Reserved, Note: "for the TOC pointer"},
-		}
 	case c.Frame == abi.BackChainFrame:
-		return []Slot{{Offset: word, Size: word, Role: LinkSave}}
+		areas := make([]Slot, len(c.SaveWords))
+		for i, what := range c.SaveWords {
+			areas[i] = Slot{Offset: int64(1+i) * word, Size: word, Role: LinkSave}
+			if what != c.Target.Arch.LR().String() {
+				areas[i].Role, areas[i].Note = Reserved, "for "+what
+			}
+		}
+		return areas
 	case c.ShadowSpace > 0:
 		return []Slot{{Offset: c.ArgumentBase, Size: c.ShadowSpace, Role: ShadowSpace}}
 	}
