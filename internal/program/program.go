@@ -170,12 +170,6 @@ func offsetFrom(name string, offset uint64) string {
 	return fmt.Sprintf("%s+%#x", name, offset)
 }
 
-// Import returns the library function whose address the loader writes to a slot.
-func (p *Program) Import(slot uint64) (string, bool) {
-	name, ok := p.imports[slot-p.bias]
-	return name, ok
-}
-
 // Imported returns the name under which the running program has imported an
 // address, if it has.
 func (p *Program) Imported(m machine.Machine, address uint64) (name string, ok bool) {

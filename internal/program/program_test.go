@@ -55,7 +55,7 @@ func TestOwnFunctionsOfAnExecutable(t *testing.T) {
 		if got := ownFunctions(p); got != "helper pops main" || p.Target.Name != "i686-linux-gnu" {
 			t.Errorf("%s: %s on %s", flags, got, p.Target)
 		}
-		if got := p.Convention("pops").Name; strings.Contains(flags, "-g") && got != "stdcall" {
+		if got := p.ConventionOf(p.Function("pops"), "pops").Name; strings.Contains(flags, "-g") && got != "stdcall" {
 			t.Errorf("%s: pops is %s, though its source is there", flags, got)
 		}
 	}

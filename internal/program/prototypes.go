@@ -139,9 +139,6 @@ func PlanWithCount(plan *abi.Plan, count int) *abi.Plan {
 	return shorter
 }
 
-// Prototype returns the prototype of the function with a name, or nil.
-func (p *Program) Prototype(name string) *ctype.Func { return p.prototype(p.Function(name), name) }
-
 func (p *Program) prototype(f *Function, name string) *ctype.Func {
 	if f != nil && !f.Global {
 		if prototype := p.prototypes[declared{f.Unit, name}]; prototype != nil {
@@ -155,12 +152,8 @@ func (p *Program) prototype(f *Function, name string) *ctype.Func {
 	return f.Signature
 }
 
-// Plan returns the plan of a call, with no variadic arguments, of the function
-// with a name. It is nil if there is no prototype, or none that can be lowered.
-func (p *Program) Plan(name string) *abi.Plan { return p.PlanOf(p.Function(name), name) }
-
-// PlanOf is Plan for a function that has been found already. It takes nil for
-// one that only a library has.
+// PlanOf returns the plan of a call of f, which is nil for a function that only a library has.
+// The plan is nil if there is no prototype, or none that can be lowered.
 func (p *Program) PlanOf(f *Function, name string, varargs ...*ctype.Type) *abi.Plan {
 	prototype := p.prototype(f, name)
 	if prototype == nil {
@@ -180,12 +173,7 @@ func (p *Program) PlanOf(f *Function, name string, varargs ...*ctype.Type) *abi.
 	return plan
 }
 
-// Convention returns the convention of the function with a name.
-func (p *Program) Convention(name string) *abi.Convention {
-	return p.ConventionOf(p.Function(name), name)
-}
-
-// ConventionOf is to Convention as PlanOf is to Plan.
+// ConventionOf returns the convention of a function that is given as to [Program.PlanOf].
 func (p *Program) ConventionOf(f *Function, name string) *abi.Convention {
 	if plan := p.PlanOf(f, name); plan != nil {
 		return plan.Convention

@@ -47,9 +47,6 @@ func (r *Recorder) Step(code int) *Step {
 
 func (r *Recorder) current() *Step { return &r.trace.Steps[len(r.trace.Steps)-1] }
 
-// Depth returns the number of live frames.
-func (r *Recorder) Depth() int { return len(r.frames) }
-
 // Pop ends the innermost frame. Within a step it comes before any other change.
 func (r *Recorder) Pop() {
 	r.frames = r.frames[:len(r.frames)-1]
