@@ -88,7 +88,9 @@ func (t *Tab) Wait(expression string) {
 func (t *Tab) Press(keys string) { run(t, "press "+keys, chromedp.KeyEvent(keys)) }
 
 // Click clicks the first element that a CSS selector finds.
-func (t *Tab) Click(selector string) { run(t, "click "+selector, chromedp.Click(chromedp.CSS(selector))) }
+func (t *Tab) Click(selector string) {
+	run(t, "click "+selector, chromedp.Click(chromedp.CSS(selector)))
+}
 
 // Look sets the window's size and its colour scheme, "light" or "dark".
 func (t *Tab) Look(width, height int64, scheme string) {
