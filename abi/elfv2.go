@@ -74,10 +74,10 @@ func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
 	}
 	switch {
 	case v.Size == 0:
-		if v.omit(); !p.clang() { // GCC gives it a place of no bytes, which may be in memory
-			elfv2Part(p, v, 0, 0, elfv2RecordAlign(p, t), 0)
-			p.state.spilled = p.state.spilled || p.used.Ints == len(p.Convention.IntArgs)
-		}
+		// It has an aligned place of no bytes. For GCC, one past the registers is in memory.
+		v.omit()
+		elfv2Part(p, v, 0, 0, elfv2RecordAlign(p, t), 0)
+		p.state.spilled = p.state.spilled || !p.clang() && p.used.Ints == len(p.Convention.IntArgs)
 	case t.Kind() == ctype.KindVector && v.Size > 16:
 		elfv2Part(p, v, 0, 8, 8, 0)
 		v.Pass, v.Rule = Indirect, elfv2Address

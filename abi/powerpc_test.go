@@ -33,6 +33,7 @@ func TestELFv2(t *testing.T) {
 		{"like floats take a register each", "struct s { float a[3]; }; struct s f(struct s, int);", "f1 f2 f3, r5 -> f1 f2 f3"},
 		{"a struct may be split", "struct s { long a[3]; }; void f(" + sevenInts + "struct s);", "r3, r4, r5, r6, r7, r8, r9, r10 stack+96"},
 		{"a double that fills a struct is passed, but not returned, as one", "struct s { double a; int b[0]; }; struct s f(struct s);", "f1 -> r3"},
+		{"an empty struct is still aligned", "struct __attribute__((aligned(16))) s {}; void f(int, struct s, int);", "r3, none, r5"},
 		{"a zero width spoils two floats", "struct s { float a; int : 0; float b; }; void f(struct s);", "r3"},
 	}
 	checkPlacements(t, "powerpc64le-linux-gnu gcc", append(both, placement{"a struct typedef's alignment counts", aligned, "r3, r5"}))

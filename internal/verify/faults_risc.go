@@ -65,7 +65,7 @@ var riscFaults = []fault{
 	{abi.Clang, "va_arg looks for a vector in the integer registers, and callers put it on the stack", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.PowerPC) && v.Variadic && v.Type.Kind() == ctype.KindVector
 	}},
-	{abi.Clang, "va_arg reads a _Float16 as a double, to which callers do not promote it", func(p *abi.Plan, v *abi.Value) bool {
+	{abi.Clang, "va_arg can misread a _Float16 that callers have placed as it is", func(p *abi.Plan, v *abi.Value) bool {
 		return onAppleArm64(p) && v.Variadic && v.Type.Kind() == ctype.KindFloat16
 	}},
 	{abi.Clang, "callers align a struct of floats or vectors as its members' type, and va_arg as the struct", func(p *abi.Plan, v *abi.Value) bool {

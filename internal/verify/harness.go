@@ -33,22 +33,20 @@ type harness struct {
 	objects           []string
 }
 
-func findHarness(target *abi.Target) (*harness, error) {
+// findHarness also returns, for each tool, nil or why it is missing.
+func findHarness(target *abi.Target) (*harness, []error) {
 	c, tools := cpuOf(target.Arch), toolchain.For(target.Name)
 	h := &harness{cpu: c, format: tools.Format, linux: tools.Linux()}
 	// qemu has AVX, so only the machine's own CPU can lack it.
 	h.wide = c.wideFeatures != nil && (!h.linux.Native() || syscpu.X86.HasAVX)
-	var err error
+	var noQEMU, noBinutils error
 	if !c.simulated && !h.linux.Native() {
-		if _, err = h.linux.QEMU(); err != nil {
-			return nil, err
-		}
+		_, noQEMU = h.linux.QEMU()
 	}
-	if h.assembler, err = h.linux.Assembler(); err != nil {
-		return nil, err
+	if h.assembler, noBinutils = h.linux.Assembler(); noBinutils == nil {
+		h.linker, noBinutils = h.linux.Binutil("ld")
 	}
-	h.linker, err = h.linux.Binutil("ld")
-	return h, err
+	return h, []error{noBinutils, noQEMU}
 }
 
 // features returns the compiler flags that turn on the types which the harness can hold.

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,17 +35,17 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 	if convention.Frame == abi.LispFrame {
 		return nil, fmt.Errorf("no C compiler has the %s convention, so there is nothing to verify", convention.Name)
 	}
-	if s.harness, err = findHarness(o.Target); err != nil {
-		return nil, err
-	}
+	var missing []error
+	s.harness, missing = findHarness(o.Target)
 	if convention.Name == pascal {
 		s.omit = ^pascalFeatures
 		s.compiler, err = newPascalCompiler(ctx, o.CC, o.Target)
 	} else {
 		s.compiler, err = newCCompiler(ctx, o.CC, o.Target, s.harness.features())
 	}
-	if err != nil {
-		return nil, err
+	// Naming all that is missing saves the user a round of installing.
+	if missing = append([]error{err}, missing...); errors.Join(missing...) != nil {
+		return nil, fmt.Errorf("%s: %w", o.Target, errors.Join(missing...))
 	}
 	s.judge = newJudge(o.Target, s.compiler.family, o.Strict)
 	s.chooseConventions(convention, o.Convention != "")
@@ -56,11 +57,9 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 
 // CheckTools returns nil if the tools that verify a target's own compiler are installed.
 func CheckTools(target *abi.Target) error {
-	if _, err := defaultCompiler(target); err != nil {
-		return err
-	}
-	_, err := findHarness(target)
-	return err
+	_, err := defaultCompiler(target)
+	_, missing := findHarness(target)
+	return cmp.Or(err, cmp.Or(missing...))
 }
 
 // chooseConventions takes the one asked for, or else all that the compiler is
