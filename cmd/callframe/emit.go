@@ -8,6 +8,7 @@ import (
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/emit"
+	"github.com/callframe-abi/callframe/internal/choose"
 	"github.com/callframe-abi/callframe/internal/explain"
 	"github.com/callframe-abi/callframe/internal/report"
 )
@@ -175,10 +176,10 @@ Between C and lisp, integers are boxed and unboxed as fixnums.`,
 			return err
 		}
 		target := scope.Convention.Target
-		if thunk.From, err = target.Convention(*from); err != nil {
+		if thunk.From, err = choose.Convention(target, *from); err != nil {
 			return fmt.Errorf("--from: %w", err)
 		}
-		if thunk.To, err = target.Convention(*to); err != nil {
+		if thunk.To, err = choose.Convention(target, *to); err != nil {
 			return fmt.Errorf("--to: %w", err)
 		}
 		if *to == "" {

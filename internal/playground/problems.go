@@ -15,7 +15,7 @@ const maxProblems = 20
 
 // report adds err to the problems, at its place if it has one in the source.
 func (a *answer) report(err error, warning bool) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a list at the top is one of problems
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, err := range joined.Unwrap() {
 			a.report(err, warning)
 		}
