@@ -169,7 +169,7 @@ func (p page) opensAVersion1Link(url string) {
 }
 
 func savedTrace(t *testing.T, change func(*record.Trace)) (*record.Trace, string) {
-	text, err := os.ReadFile("testdata/swap.json")
+	text, err := os.ReadFile("../record/testdata/version-1.json")
 	if err != nil {
 		t.Fatal(err)
 	}

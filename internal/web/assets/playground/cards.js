@@ -94,7 +94,9 @@ function drawCard(card) {
  * @param {string} svg
  */
 function picture(svg) {
-  const root = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+  const holder = element("template");
+  holder.innerHTML = svg; // far quicker than a DOMParser, which makes a document each time
+  const [root] = holder.content.children;
   for (const reason of root.querySelectorAll(".row > title")) {
     const row = reason.parentElement;
     row?.setAttribute("data-why", reason.textContent ?? "");

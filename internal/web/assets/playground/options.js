@@ -119,7 +119,8 @@ export class Options {
       };
       return button(`${name.replace(":", " ")} ×`, remove, { "aria-label": `Remove ${name}` });
     });
-    this.chips.replaceChildren(...chips);
+    if (this.chips.dataset.on !== state.on) this.chips.replaceChildren(...chips);
+    this.chips.dataset.on = state.on;
     for (const { key, views, input, root } of this.fields) {
       root.hidden = !views.split(" ").includes(view) || (key === "varargs" && !`${state.source}${state.calls}`.includes("..."));
       if (input.value !== (state[key] ?? "")) input.value = state[key] ?? "";
