@@ -87,6 +87,8 @@ func aapcs64Param(p *Plan, v *Value, t *ctype.Type) error {
 		v.Pass, v.Rule = Indirect, a64Address
 	case t.Kind() == ctype.KindVector && t.Elem().Kind().IsFloat() && !p.clang():
 		return notModelled("GCC gives a floating vector of under 8 bytes no settled place", t)
+	case v.Size <= 8 && p.model().OwnAlign(t) > 8:
+		return notModelled("Clang passes more bytes of it than it has", t)
 	default:
 		align := p.model().OwnAlign(t)
 		if os == Linux {
@@ -102,10 +104,14 @@ func aapcs64Param(p *Plan, v *Value, t *ctype.Type) error {
 
 func aapcs64Floats(p *Plan, v *Value, t *ctype.Type, h homogeneous) {
 	regs, os := p.Convention.FloatArgs, p.Convention.Target.OS
+	var lone int64 // Clang gives a lone member its type's alignment, however it was packed
+	if h.count == 1 && p.clang() {
+		lone = h.base.size
+	}
 	switch {
 	case os == Darwin && v.Variadic:
 		v.Rule = a64AppleVariadic
-		p.push(v, 0, v.Size, max(8, h.base.size), 8)
+		p.push(v, 0, v.Size, max(8, lone), 8)
 	case p.used.Floats+int(h.count) <= len(regs):
 		if v.Rule = a64Float; isComposite(t) {
 			v.Rule = a64Homogeneous
@@ -118,7 +124,7 @@ func aapcs64Floats(p *Plan, v *Value, t *ctype.Type, h homogeneous) {
 	default:
 		align := h.base.size
 		if os == Linux {
-			align = naturalAlign(p.model(), t)
+			align = max(lone, naturalAlign(p.model(), t))
 		}
 		v.Rule, p.used.Floats = a64Stack, len(regs)
 		p.push(v, 0, v.Size, min(16, max(8, align)), 8)

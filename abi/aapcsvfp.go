@@ -70,7 +70,9 @@ func armParam(p *Plan, v *Value, t *ctype.Type) error {
 	case t.Kind() == ctype.KindVector && v.Size > 16 && p.clang():
 		return notModelled("Clang splits a vector wider than any register", t)
 	case floating:
-		armFloats(p, v, t, h, align)
+		if armFloats(p, v, t, h, align); v.Rule == armStack && h.count > 1 && hasZeroArray(p.model(), t) {
+			return notModelled("Clang passes its members one by one, and too few registers are left for them", t)
+		}
 	default:
 		armWords(p, v, t, align)
 		p.extend(v, t, 4)
@@ -110,7 +112,9 @@ func armWords(p *Plan, v *Value, t *ctype.Type, align int64) {
 	}
 	switch need := words(v.Size, 4); {
 	case need == 0:
-		v.omit()
+		if v.omit(); p.used.Ints == len(regs) {
+			p.used.Stack = alignUp(p.used.Stack, align)
+		}
 	case p.used.Ints+need <= len(regs):
 		p.spread(v, 0, v.Size, 4, regs[p.used.Ints:])
 		p.used.Ints += need

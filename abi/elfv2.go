@@ -154,7 +154,11 @@ func elfv2InOwnRegisters(p *Plan, v *Value, offset, size, unit int64) (done int6
 }
 
 func elfv2Result(p *Plan, v *Value, t *ctype.Type) error {
-	switch unit := elfv2Unit(p, v, t); {
+	unit := elfv2Unit(p, v, t)
+	if sole := elfv2Sole(p, t); sole != nil && sole.Kind() == ctype.KindFloat128 && !p.clang() {
+		unit = 16
+	}
+	switch {
 	case v.Size == 0:
 		v.omit()
 	case unit > 0:

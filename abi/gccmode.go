@@ -74,7 +74,7 @@ func recordMode(m *ctype.Model, layout *ctype.Layout) mode {
 	switch {
 	case whole.kind != likeMode:
 		return sizedMode(m, layout.Size, layout.Align)
-	case needsAlignment(m) && layout.Align < m.Align(whole.like):
+	case needsAlignment(m) && layout.Align < m.OwnAlign(whole.like):
 		return mode{kind: misalignedMode}
 	}
 	return whole

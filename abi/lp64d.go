@@ -169,10 +169,24 @@ func riscvExtend(p *Plan, v *Value, t *ctype.Type) {
 	}
 }
 
+// riscvEmpty passes nothing, but may still move the arguments that follow.
+func riscvEmpty(p *Plan, v *Value, t *ctype.Type) {
+	full := p.used.Ints == len(p.Convention.IntArgs)
+	switch v.omit(); {
+	case !p.clang() && full:
+		p.used.Stack = alignUp(p.used.Stack, min(16, gccAlign(p.model(), t)))
+	case !p.clang() || !shapeOf(p.model(), t).flexible:
+	case full: // to Clang, a flexible array is a member that needs a word
+		p.used.Stack += 8
+	default:
+		p.used.Ints++
+	}
+}
+
 func riscvParam(p *Plan, v *Value, t *ctype.Type) error {
 	c := p.Convention
 	if v.Size == 0 {
-		v.omit()
+		riscvEmpty(p, v, t)
 		return nil
 	}
 	if !v.Variadic {

@@ -8,6 +8,8 @@ type shape struct {
 	empty bool
 	// flexible says that it ends in a flexible array, or has a member that does.
 	flexible bool
+	// zeroArray says that it has an array of no elements, at any depth.
+	zeroArray bool
 	// sole is its one scalar, at any depth, if it has just one and that fills it.
 	sole *ctype.Type
 	// memberAlign is its members' alignment, which an attribute on the record itself does not raise.
@@ -43,6 +45,7 @@ func computeShape(m *ctype.Model, layout *ctype.Layout) shape {
 			s.memberAlign = max(s.memberAlign, member.Alignment)
 		}
 		s.flexible = s.flexible || isFlexibleArray(member.Type) || shapeOf(m, member.Type).flexible
+		s.zeroArray = s.zeroArray || hasZeroArray(m, member.Type)
 		if !isEmptyMember(m, member) {
 			filled++
 			s.sole = soleScalar(m, member.Type)
@@ -53,6 +56,13 @@ func computeShape(m *ctype.Model, layout *ctype.Layout) shape {
 		s.sole = nil
 	}
 	return s
+}
+
+func hasZeroArray(m *ctype.Model, t *ctype.Type) bool {
+	if t.Kind() == ctype.KindArray {
+		return t.Len() == 0 || hasZeroArray(m, t.Elem())
+	}
+	return shapeOf(m, t).zeroArray
 }
 
 func isFlexibleArray(t *ctype.Type) bool {

@@ -6,7 +6,7 @@ import "slices"
 // next free bit, unless it would then cross a boundary of its own type.
 func (b *builder) placeSystemV(f measured) {
 	if !f.BitField {
-		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 {
+		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 && f.Align < 4 {
 			f.align = 8
 		}
 		b.putWhole(f, b.gnuAlign(f))
