@@ -34,6 +34,7 @@ func TestAArch64Apple(t *testing.T) {
 	checkPlacements(t, "aarch64-apple-darwin", []placement{
 		{"stack arguments are packed", "void f(" + sevenInts + "int, char, short, int);", sevenXRegs + "x7, stack+0, stack+2, stack+4"},
 		{"variadic arguments are on the stack", "void f(int, ...); // int, double", "x0, stack+0, stack+8"},
+		{"callers only 8-align two variadic vectors", "typedef int v __attribute__((vector_size(16))); struct s { v a, b; }; void f(int, ...); // int, struct s", "x0, stack+0, stack+8"},
 		{"a pair may start odd", "void f(int, __int128);", "x0, x1 x2"},
 	})
 }

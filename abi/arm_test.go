@@ -13,6 +13,7 @@ func TestArm(t *testing.T) {
 		{"a vector takes two d registers", "typedef int v __attribute__((vector_size(16))); v f(float, v);", "s0, d2 d3 -> d0 d1"},
 	}
 	checkPlacements(t, "arm-linux-gnueabihf gcc", append(both,
+		placement{"an empty struct aligns the stack", "struct s { long long a[0]; }; void f(int, int, int, int, int, struct s, int);", "r0, r1, r2, r3, stack+0, none, stack+8"},
 		placement{"a zero width spoils a union", "union u { double a; int : 0; }; union u f(union u);", "r2 r3 -> *r0"}))
 	checkPlacements(t, "arm-linux-gnueabihf clang", append(both,
 		placement{"a zero width does not spoil a union", "union u { double a; int : 0; }; union u f(union u);", "d0 -> d0"}))

@@ -11,6 +11,8 @@ func TestEpiphany(t *testing.T) {
 		{"callers ignore a scalar typedef's alignment", "typedef int t __attribute__((aligned(8))); void f(int, t);", "r0, r1"},
 		{"a vector of 16 integer bytes is one integer", "typedef int v __attribute__((vector_size(16))); union u { v a; }; void f(union u);", "r0 r1 r2 r3"},
 		{"and so is only 8-aligned", "typedef int v __attribute__((vector_size(16))); struct s { char a[_Alignof(v)]; }; void f(struct s);", "r0 r1"},
+		{"an aligned attribute keeps an array 4-aligned", "struct s { int a[1] __attribute__((aligned(4))); }; void f(struct s, int);", "r0, r1"},
+		{"packing to 2 aligns two chars to 2", "#pragma pack(2)\nstruct s { char a, b; }; void f(struct s);", "r0"},
 		{"one of floats is not", "typedef float v __attribute__((vector_size(16))); struct s { v a; }; void f(struct s);", "*r0"},
 	})
 }

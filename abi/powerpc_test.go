@@ -36,7 +36,10 @@ func TestELFv2(t *testing.T) {
 		{"an empty struct is still aligned", "struct __attribute__((aligned(16))) s {}; void f(int, struct s, int);", "r3, none, r5"},
 		{"a zero width spoils two floats", "struct s { float a; int : 0; float b; }; void f(struct s);", "r3"},
 	}
-	checkPlacements(t, "powerpc64le-linux-gnu gcc", append(both, placement{"a struct typedef's alignment counts", aligned, "r3, r5"}))
+	checkPlacements(t, "powerpc64le-linux-gnu gcc", append(both,
+		placement{"a struct typedef's alignment counts", aligned, "r3, r5"},
+		placement{"a _Float128 that fills a struct is returned as one", "struct s { _Float128 a; int : 0; }; struct s f(void);", "-> v2"},
+	))
 	checkPlacements(t, "powerpc64le-linux-gnu clang", append(both,
 		placement{"a struct typedef's alignment is ignored", aligned, "r3, r4"},
 		placement{"16-byte floats are all alike", "struct s { long double a; __float128 b; }; struct s f(void);", "-> f1 f2 f3 f4"},

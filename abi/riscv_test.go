@@ -20,6 +20,7 @@ func TestRISCV(t *testing.T) {
 	checkPlacements(t, "riscv64-linux-gnu clang", append(both,
 		placement{"a struct typedef's alignment is ignored", aligned, "a0, a1"},
 		placement{"a zero width before the second scalar spoils it", "struct s { double a; int : 0; int b; }; void f(struct s);", "a0 a1"},
+		placement{"an empty struct with a flexible array uses a register", "struct s { int a[0], b[]; }; void f(struct s, int);", "none, a1"},
 		placement{"one after it does not", "struct s { double a; int b; int : 0; }; void f(struct s);", "fa0 a0"},
 		placement{"a bit-field's type swallows the float, which still uses up fa0", "struct s { long a : 18; float b; }; void f(struct s, float);", "a0, fa1"},
 	))

@@ -195,7 +195,7 @@ func (b *builder) finish() {
 // epiphanyAlign lets most structs be copied with word or double-word accesses.
 func (b *builder) epiphanyAlign() int64 {
 	switch {
-	case b.end > 32 || len(b.Fields) > 0 && b.Fields[len(b.Fields)-1].Type.length == Flexible:
+	case b.end > 32 || b.end >= 8*b.capped(8) || len(b.Fields) > 0 && b.Fields[len(b.Fields)-1].Type.length == Flexible:
 		return 8
 	case b.end == 32:
 		return 4

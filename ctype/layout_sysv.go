@@ -6,7 +6,7 @@ import "slices"
 // next free bit, unless it would then cross a boundary of its own type.
 func (b *builder) placeSystemV(f measured) {
 	if !f.BitField {
-		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 && f.Align < 4 {
+		if b.model.Records == EpiphanyRecords && f.Type.kind == KindArray && f.align == 4 && !b.asksForAlignment(f) {
 			f.align = 8
 		}
 		b.putWhole(f, b.gnuAlign(f))
@@ -31,6 +31,12 @@ func (b *builder) placeSystemV(f measured) {
 	}
 	b.put(f, b.next, align)
 	b.next += int64(f.Bits)
+}
+
+// asksForAlignment reports whether an attribute keeps Epiphany from aligning an array
+// member to 8. GCC forgets one inside an element that it can load as a single word.
+func (b *builder) asksForAlignment(f measured) bool {
+	return f.Align >= 4 || b.model.Size(f.Type.innermost()) > 4 && b.model.requiredAlign(measured{Field: &Field{Type: f.Type}, align: f.align}) > 0
 }
 
 // alignDeclared honours an aligned attribute on a bit-field.

@@ -55,21 +55,14 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 	}
 	c := &compiler{given: given, command: given}
 	c.compile = c.compileC
-	// A compiler that cannot list its macros is simply neither of the two.
-	macros, _ := given.With("-dM", "-E", "-x", "c", os.DevNull).Output(ctx)
-	macro := func(name string) string {
-		_, rest, _ := strings.Cut(string(macros), "#define "+name+" ")
-		value, _, _ := strings.Cut(rest, "\n")
-		return value
-	}
+	macros := given.Macros(ctx)
+	macro := macros.Value
 	version := func(major, minor, patch string) string { return macro(major) + "." + macro(minor) + "." + macro(patch) }
 	switch {
-	case macro("__clang__") != "":
+	case macros.IsClang():
 		c.family, c.version = abi.Clang, "Clang "+version("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
 		features = append(features, "-fno-crash-diagnostics", "-ferror-limit=0")
-		if !slices.ContainsFunc(given, func(word string) bool { return strings.HasPrefix(strings.TrimLeft(word, "-"), "target") }) {
-			features = append(features, toolchain.For(target.Name).ClangFlags()...)
-		}
+		c.command = toolchain.For(target.Name).Aim(given)
 	case macro("__GNUC__") != "" && macro("__GXX_ABI_VERSION") != "":
 		c.family, c.version = abi.GCC, "GCC "+version("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
 	default:
@@ -83,11 +76,7 @@ func newCCompiler(ctx context.Context, given toolchain.Command, target *abi.Targ
 		return c, nil
 	}
 	// The user's own flags come after the features, so that they can turn one off.
-	firstFlag := slices.IndexFunc(given, func(word string) bool { return strings.HasPrefix(word, "-") })
-	if firstFlag < 0 {
-		firstFlag = len(given)
-	}
-	c.command = slices.Insert(slices.Clone(given), firstFlag, features...)
+	c.command = c.command.WithDefaults(features...)
 	// None of these changes where a value goes; each keeps a probe free of a run-time library.
 	c.command = c.command.With("-w", "-Wno-psabi", "-ffreestanding", "-fno-stack-protector", "-fno-lto", "-fno-asynchronous-unwind-tables")
 	if target.StackProbe != "" {

@@ -3,6 +3,7 @@ package verify
 import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/siggen"
 )
 
 func on(p *abi.Plan, arch abi.Arch) bool { return p.Convention.Target.Arch == arch }
@@ -28,6 +29,24 @@ func holds(t *ctype.Type, kind ctype.Kind) bool {
 		}
 	}
 	return t.Kind() == kind
+}
+
+// overrunsItsStruct reports whether v has a float, and a bit-field too wide to fit beside it as its whole type.
+func overrunsItsStruct(m *ctype.Model, v *abi.Value) bool {
+	var float, bitField int64
+	for t := range (siggen.Signature{Func: ctype.Func{Result: v.Type}}).Types() {
+		if t.Kind().IsFloat() {
+			float = m.Size(t)
+		}
+		if r := t.Record(); r != nil {
+			for _, f := range r.Fields {
+				if f.Bits > 0 {
+					bitField = min(8, m.Size(f.Type))
+				}
+			}
+		}
+	}
+	return float > 0 && bitField > 0 && alignUp(int(float), int(bitField))+int(bitField) > int(v.Size)
 }
 
 func variadicAlignedTypedef(_ *abi.Plan, v *abi.Value) bool {
@@ -56,6 +75,15 @@ var riscFaults = []fault{
 	{abi.GCC, "an under-aligned struct of one vector is copied with instructions that need alignment", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.PowerPC) && v.Size == 16 && v.Align < 16 && holds(v.Type, ctype.KindVector)
 	}},
+	{abi.GCC, "a wide vector with an aligned typedef is moved as if the stack had that alignment", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.Arm) && v.Align > 8 && holds(v.Type, ctype.KindVector)
+	}},
+	{abi.Clang, "a bit-field beside a float is stored as its whole type, past the struct's end", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.RISCV64) && !v.Variadic && v.Pass == abi.Direct && overrunsItsStruct(p.Convention.Target.Model, v)
+	}},
+	{abi.Clang, "va_arg skips a struct that holds no data, to which callers give a register", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.RISCV64) && v.Variadic && !hasBytes(significant(p.Convention.Target.Model, v.Type))
+	}},
 	{abi.Clang, "va_arg takes one floating register for a long double, which fills two", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.PowerPC) && v.Variadic && v.Type.Kind() == ctype.KindLongDouble
 	}},
@@ -68,7 +96,7 @@ var riscFaults = []fault{
 	{abi.Clang, "va_arg can misread a _Float16 that callers have placed as it is", func(p *abi.Plan, v *abi.Value) bool {
 		return onAppleArm64(p) && v.Variadic && v.Type.Kind() == ctype.KindFloat16
 	}},
-	{abi.Clang, "callers align a struct of floats or vectors as its members' type, and va_arg as the struct", func(p *abi.Plan, v *abi.Value) bool {
+	{abi.Clang, "callers and va_arg align a struct of floats or vectors differently", func(p *abi.Plan, v *abi.Value) bool {
 		return onAppleArm64(p) && v.Variadic && v.Pass == abi.Direct && v.Type.Kind().IsRecord() && (v.Align >= 16 || holds(v.Type, ctype.KindVector))
 	}},
 	{abi.Clang, "va_arg does not follow the pointer to a vector wider than 16 bytes", func(p *abi.Plan, v *abi.Value) bool {
