@@ -13,8 +13,6 @@ var x86Faults = []fault{
 	{abi.GCC, "on x86-64 its variadic callees and their callers give different room to a struct that is all padding", func(p *abi.Plan, v *abi.Value) bool {
 		return p.Convention.Target.Arch == abi.AMD64 && p.Func.Variadic && v.Size > 0 && !hasBytes(significant(p.Convention.Target.Model, v.Type))
 	}},
-	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", losesHalves},
-	{abi.Clang, "under System V it drops bytes of some unions that hold a _Float16", losesHalves},
 	{abi.Clang, "a stdcall callee pops less than its caller expects when an argument is a _Float128", func(p *abi.Plan, v *abi.Value) bool {
 		return p.Convention.CalleeCleans && v.Type.Kind() == ctype.KindFloat128
 	}},
@@ -42,6 +40,9 @@ var x86Faults = []fault{
 		t := p.Convention.Target
 		return t.Arch == abi.I386 && t.OS == abi.Windows && p.Func.Variadic && v.Type.Kind() == ctype.KindVector
 	}},
+	// These strike many calls in which another bug is the cause, so they come last.
+	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", losesHalves},
+	{abi.Clang, "under System V it drops bytes of some unions that hold a _Float16", losesHalves},
 }
 
 // losesHalves reports whether v is a record in vector registers that holds a _Float16, which the caller too may pass only in part.
