@@ -61,12 +61,13 @@ func (s step) inspect() {
 		address(f.Dst)
 		for _, l := range f.Src {
 			address(l)
-			if in.Kind == isa.Syscall {
-				depend(l)
-			}
 		}
 	}
-	for _, l := range in.Tests {
+	deciding := in.Tests
+	if in.Kind == isa.Syscall {
+		deciding = s.syscallOperands()
+	}
+	for _, l := range deciding {
 		depend(l)
 	}
 	if in.Via != nil && in.Kind != isa.Return {

@@ -90,7 +90,7 @@ func (s step) apply() {
 		switch {
 		case f.Dst.Mem != nil:
 			s.store(f, results[i], inStack[i])
-		case in.Op == "syscall" && f.Op == isa.Const:
+		case in.Op == "syscall" && i > 0: // rcx and r11, after the result
 			s.loseRegister(s.register(f.Dst.Reg), 0, &doubt{rule: record.CallerSaved, owner: s.activation, site: in, callee: "the kernel"})
 		default:
 			s.assign(f.Dst, results[i])

@@ -90,7 +90,8 @@ func (d *director) follow() error {
 		if err != nil {
 			return err
 		}
-		if e.Kind != shadow.About && e.Kind != shadow.Ran && e.Kind != shadow.Interrupted {
+		stepping := e.Kind == shadow.About || e.Kind == shadow.Ran
+		if (!stepping || d.options.Steps == 0) && e.Kind != shadow.Interrupted {
 			clock.charge()
 		}
 		if err := d.See(e); err != nil {
@@ -102,19 +103,19 @@ func (d *director) follow() error {
 		if d.finished(e, clock) {
 			return nil
 		}
-		d.steer(e.Thread)
+		d.steer(e)
 	}
 }
 
 // steer lets the innermost frame run at full speed unless the checker is stepping it.
-func (d *director) steer(t *shadow.Thread) {
-	top := t.Top()
+func (d *director) steer(e *shadow.Event) {
+	t, top := e.Thread, e.Thread.Top()
 	if top == nil {
 		return
 	}
 	v := d.visits[top]
 	// An activation that has ended may still have its return instruction to run.
-	if v == nil || v.activation == nil || !v.stepped || v.ended && v.switched {
+	if v == nil || v.activation == nil || !v.stepped || v.ended && e.Kind != shadow.About {
 		top.Stepped = false
 	}
 	if s := d.subjects[top.Function]; s != nil && s.released && !top.Stepped {
@@ -138,7 +139,7 @@ func (d *director) letGo(t *shadow.Thread, s *subject) {
 func (d *director) finished(e *shadow.Event, clock *clock) bool {
 	r := d.result
 	switch {
-	case d.doomed:
+	case d.doomed && d.suspicious: // if the finding is ignored, the user knows better
 		r.End = record.End{Reason: record.Stopped, Message: "the program was stopped before it returned to the wrong address"}
 		r.Backtrace = nil
 	case e.Kind == shadow.Signaled:
@@ -178,8 +179,8 @@ func (d *director) crashed(signal string) {
 	}
 }
 
-// A clock interrupts a program that has run too long. Stepping is bounded by the
-// budget, so only a step that blocks counts against it.
+// A clock interrupts a program that has run too long. While a budget bounds
+// stepping, only a step that blocks counts against it.
 type clock struct {
 	limit, used time.Duration
 	patience    time.Duration // unless 0, the longest wait for one event

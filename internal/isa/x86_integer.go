@@ -50,7 +50,7 @@ func (x *x86) control() bool {
 		x.Kind = Trap
 	case oneOf(op, "syscall sysenter int"):
 		x.Kind = Syscall
-		x.compute(x.gpr(ax, x.word), x.gpr(ax, 4))
+		x.define(x.gpr(ax, x.word))
 		if op == "syscall" && x.word == 8 {
 			x.define(x.gpr(cx, 8))
 			x.define(x.gpr(11, 8))

@@ -14,7 +14,7 @@ long same_value(void), half_saved(void), swapped_pops(long), undone(long), saved
 long one_path(long), adds_zero(long), outer_innocent(void), inner_guilty(void), clobber_then_jump(long), clobber_in_helper(void);
 long counter_in_rcx(long), pointer_reused(char *), rdx_after_strlen(char *), rax_after_void(long), flags_across(long);
 long rbx_in_r8(void), near_untouched(long), near_written(long), near_restored(long), aligns_with_junk(void), r11_after_syscall(long);
-void kept_to_out(long *, long), kept_to_global(long), dumps_scratch(void);
+void length_for_write(void), kept_to_out(long *, long), kept_to_global(long), dumps_scratch(void);
 double xmm_across(double), zeroes_junk(double);
 long extra_pop(void), leaks_frame(void), ret_8(void), push_then_jump(long), leak_misaligns(void), push_ret(long), pop_jump(void);
 long skips_helper_frame(void), call_pop(void), shared_a(void), shared_b(void), helper_unbalanced(void);
@@ -62,6 +62,7 @@ int main(int argc, char **argv)
     CASE(near_restored, 1);
     CASE(aligns_with_junk);
     CASE(r11_after_syscall, 1);
+    CASE(length_for_write);
     CASE(kept_to_out, cell, 1);
     CASE(kept_to_global, 1);
     CASE(dumps_scratch);

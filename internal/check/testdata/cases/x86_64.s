@@ -167,6 +167,16 @@ func r11_after_syscall
 	syscall
 	mov %r11, %rax		/* want caller-saved r11 */
 	ret
+func length_for_write
+	push %rax
+	xor %edx, %edx
+	call nothing
+	mov $1, %eax
+	mov $1, %edi
+	mov %rsp, %rsi
+	syscall			/* want caller-saved rdx */
+	pop %rcx
+	ret
 func kept_to_out
 	push %rdi
 	call nothing
