@@ -36,7 +36,7 @@ violation, a crash or a time-out, 2 if the program cannot be built or run.`,
 	f := &checkFlags{programFlags: addProgramFlags(cmd), output: addOutputFlags(cmd, "text", "json", "sarif")}
 	flags, o := cmd.Flags(), &f.options
 	flags.StringArrayVar(&o.Functions, "function", nil, "check only the functions that match `GLOB`")
-	flags.StringArrayVar(&f.ignore, "ignore", nil, "hide the findings of `RULE[:GLOB]`")
+	flags.StringSliceVar(&f.ignore, "ignore", nil, "hide the findings of `RULE[:GLOB]`")
 	flags.IntVar(&o.Steps, "steps", check.DefaultSteps, "step `N` instructions of each function, 0 for all")
 	flags.IntVar(&o.Calls, "calls", check.DefaultCalls, "then watch `N` more calls of it, 0 for all")
 	flags.DurationVar(&o.TimeLimit, "timeout", check.DefaultTimeLimit, "stop after `TIME`, 0 for never")

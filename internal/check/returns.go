@@ -98,7 +98,7 @@ func (s step) returnsAstray(v *visit, sp uint64, d *doubt) {
 	case sp != want:
 		s.reportUnbalanced(a, int64(sp-want), s.Inst, "returns")
 	case d != nil:
-		s.use(d, s.Inst)
+		s.useReturnAddress(a, d, s.Inst)
 	default:
 		s.reportLostReturn(a, s.Inst)
 	}
@@ -117,7 +117,7 @@ func (s step) checkReturn(spAfter uint64, addressDoubt *doubt) {
 	if !s.checkPops(s.Thread, a, spAfter, s.Inst) {
 		return
 	}
-	s.use(addressDoubt, s.Inst)
+	s.useReturnAddress(a, addressDoubt, s.Inst)
 	now := s.now(s.Thread, a.entry.floats != nil)
 	s.checkPreserved(s.Thread, a, now, s.Inst)
 	s.checkState(s.Thread, a, now, s.Inst, "returns", s.x87Results(a))
@@ -191,6 +191,16 @@ func (c *Checker) reportUnbalanced(a *activation, off int64, at *isa.Inst, verb 
 		v.fix = fmt.Sprintf("On every path, undo all that lowered %s.", sp)
 	}
 	c.report(a, v)
+}
+
+// useReturnAddress reports a return address that is undefined. One that comes from a
+// scratch register while a good copy lies in the frame was meant to be loaded from there.
+func (c *Checker) useReturnAddress(a *activation, d *doubt, at *isa.Inst) {
+	if d != nil && d.rule == record.CallerSaved && a.returnSlot != 0 && a.lostReturn != nil {
+		c.reportLostReturn(a, at)
+		return
+	}
+	c.use(d, at)
 }
 
 func (c *Checker) reportLostReturn(a *activation, at *isa.Inst) {
@@ -294,7 +304,7 @@ func (c *Checker) reportClobber(a *activation, p preserved, at *isa.Inst) {
 		v.at, v.message = cmp.Or(r.lastWrite, v.at), fmt.Sprintf("returns with its caller's %s in %s", low.name, name)
 		v.fix = "Restore each register from the slot where it was saved. Pops go in the reverse order of the pushes."
 	case low == r && r.lastWrite != nil && !r.unchanged(p.size):
-		v.message = fmt.Sprintf("restores only part of %s", what)
+		v.message = fmt.Sprintf("returns with part of %s changed", what)
 		v.fix = fmt.Sprintf("%s expects all %d bytes to survive the call. Save and restore them all.", caller, p.size)
 	case r.clobber.Kind == isa.Call && r.lastWrite == nil:
 		v.message = fmt.Sprintf("does not save %s around a call that is free to change it", what)
@@ -402,7 +412,7 @@ func (c *Checker) checkTailCall(t *shadow.Thread, k *call) {
 	case unbalanced:
 		c.reportUnbalanced(a, int64(k.frame.SP-a.frame.SP), k.site, "jumps to "+k.name)
 	case d != nil:
-		c.use(d, k.site)
+		c.useReturnAddress(a, d, k.site)
 	case astray:
 		c.reportLostReturn(a, k.site)
 	}

@@ -92,7 +92,7 @@ func (d *director) follow() error {
 		}
 		stepping := e.Kind == shadow.About || e.Kind == shadow.Ran
 		if (!stepping || d.options.Steps == 0) && e.Kind != shadow.Interrupted {
-			clock.charge()
+			clock.charge(d.options.Calls > 0 && (e.Kind == shadow.Entered || e.Kind == shadow.Resumed))
 		}
 		if err := d.See(e); err != nil {
 			return err
@@ -207,7 +207,14 @@ func (k *clock) impatient() bool {
 	return k.patience > 0 && (k.limit == 0 || k.patience < k.limit-k.used)
 }
 
-func (k *clock) charge() { k.used += time.Since(k.since) }
+// charge counts the wait for an event. A stop that the budget bounds is our own cost, so a little of that wait is free.
+func (k *clock) charge(budgeted bool) {
+	wait := time.Since(k.since)
+	if budgeted {
+		wait = max(wait-10*time.Millisecond, 0)
+	}
+	k.used += wait
+}
 
 func (k *clock) stop() { k.timer.Stop() }
 

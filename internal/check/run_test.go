@@ -102,6 +102,14 @@ func TestClobberIsRememberedPastTheBudget(t *testing.T) {
 	}
 }
 
+// Stepping over popf makes the kernel take the trap flag for the program's own.
+func TestFullSpeedAfterPopf(t *testing.T) {
+	p := withFunction(t, "x86_64-linux-gnu", "void f(void); int main(void) { f(); for (volatile int i = 0; i < 20000000; i++); }", "pushf; popf; nop; nop; ret")
+	o := patient()
+	o.TimeLimit = 20 * time.Second
+	wantClean(t, run(t, p, o))
+}
+
 func TestDeepRecursionIsLetGo(t *testing.T) {
 	p := withFunction(t, "x86_64-linux-gnu", "long f(long); int main(void) { return f(30) != 832040; }", `
 		mov %rdi, %rax; cmp $2, %rdi; jl 1f

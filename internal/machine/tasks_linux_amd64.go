@@ -62,6 +62,10 @@ func (t *task) resume() {
 	op := unix.PTRACE_CONT
 	if t.stepping {
 		op = unix.PTRACE_SINGLESTEP
+	} else if trapFlag := uint64(1 << 8); t.fetched && t.regs.Eflags&trapFlag != 0 {
+		// After a step over popf the kernel takes the flag for the program's own, and leaves it set.
+		t.regs.Eflags &^= trapFlag
+		_ = request(unix.PTRACE_SETREGS, t.tid, unsafe.Pointer(&t.regs))
 	}
 	_, _, _ = unix.RawSyscall6(unix.SYS_PTRACE, uintptr(op), uintptr(t.tid), 0, uintptr(t.signal), 0, 0)
 	t.running, t.fetched, t.signal = true, false, 0

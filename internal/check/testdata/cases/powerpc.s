@@ -95,6 +95,12 @@ func lr_in_r0
 	addi 1, 1, 16
 	mtlr 0			/* want caller-saved r0 */
 	blr
+func lr_not_reloaded
+	open
+	bl twice		/* want return-address */
+	addi 1, 1, 16
+	mtlr 0
+	blr
 func no_frame
 	mflr 0
 	stw 0, 4(1)
