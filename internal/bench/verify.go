@@ -39,7 +39,8 @@ func benchVerifySpeed(b *bench) {
 	commands := filepath.Join(b.dir, "commands")
 	_, err := os.Stat(commands)
 	b.check(err)
-	ours, alone := compare(3, b.process(verifyCommand(b, count)), b.process(sh.With("-e", commands)))
+	// GCC crashes on the odd signature, here as it does under verify.
+	ours, alone := compare(3, b.process(verifyCommand(b, count)), b.process(sh.With("-c", `. "$0"; true`, commands)))
 	ratio(b, "CPU time", ours.CPU, "gcc alone on the same C", alone.CPU, atMost(2))
 	figure(b, "signatures a second of wall time", count/ours.Wall.Seconds())
 	figure(b, "signatures a second of CPU time", count/ours.CPU.Seconds())
