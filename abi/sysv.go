@@ -24,27 +24,26 @@ func sysv(t *Target) Convention {
 }
 
 const (
-	sysvInteger          Rule = "Integers and pointers take the next of rdi, rsi, rdx, rcx, r8 and r9."
-	sysvFloat            Rule = "Floating values and vectors take the next of xmm0 to xmm7."
-	sysvPair             Rule = "A 128-bit integer takes two integer registers, low half first."
-	sysvAllInteger       Rule = "Each 8 bytes of a small struct take an integer register if any member in them is an integer."
-	sysvAllFloat         Rule = "Each 8 bytes that hold only floating values take a vector register."
-	sysvMixed            Rule = "Each 8 bytes are classed apart: floating ones take a vector register, the others an integer register."
-	sysvNoIntegers       Rule = "All six integer registers are taken, so it goes on the stack."
-	sysvNoFloats         Rule = "All eight vector registers are taken, so it goes on the stack."
-	sysvNoRoom           Rule = "Too few registers are left for all of it and it is never split, so it goes on the stack."
-	sysvLarge            Rule = "It is larger than 16 bytes, so it is copied onto the stack."
-	sysvMemory           Rule = "It has a member that registers do not carry (misaligned, long double or flexible), so it is copied onto the stack."
-	sysvX87              Rule = "An x87 long double is always passed on the stack."
-	sysvOddVector        Rule = "No register class fits this vector, so it goes on the stack."
-	sysvUnnamedWide      Rule = "The register save area has only 16 bytes a register, so in a variadic call a wider vector goes on the stack."
-	sysvIntegerResult    Rule = "Integers and pointers come back in rax, and a second 8 bytes in rdx."
-	sysvFloatResult      Rule = "Floating values and vectors come back in xmm0, and a second 8 bytes in xmm1."
-	sysvMixedResult      Rule = "Each 8 bytes come back by class: integers in rax, floating values in xmm0."
-	sysvX87Result        Rule = "An x87 long double comes back on the x87 stack."
-	sysvWindowsX87Result Rule = "On Windows, Clang returns nothing on the x87 stack, so the caller passes an address in rdi."
-	sysvMemoryResult     Rule = "It does not fit the result registers, so the caller passes its address in rdi and gets it back in rax."
-	sysvCount            Rule = "A variadic callee reads al to learn whether it must save the vector registers."
+	sysvInteger       Rule = "Integers and pointers take the next of rdi, rsi, rdx, rcx, r8 and r9."
+	sysvFloat         Rule = "Floating values and vectors take the next of xmm0 to xmm7."
+	sysvPair          Rule = "A 128-bit integer takes two integer registers, low half first."
+	sysvAllInteger    Rule = "Each 8 bytes of a small struct take an integer register if any member in them is an integer."
+	sysvAllFloat      Rule = "Each 8 bytes that hold only floating values take a vector register."
+	sysvMixed         Rule = "Each 8 bytes are classed apart: floating ones take a vector register, the others an integer register."
+	sysvNoIntegers    Rule = "All six integer registers are taken, so it goes on the stack."
+	sysvNoFloats      Rule = "All eight vector registers are taken, so it goes on the stack."
+	sysvNoRoom        Rule = "Too few registers are left for all of it and it is never split, so it goes on the stack."
+	sysvLarge         Rule = "It is larger than 16 bytes, so it is copied onto the stack."
+	sysvMemory        Rule = "It has a member that registers do not carry (misaligned, long double or flexible), so it is copied onto the stack."
+	sysvX87           Rule = "An x87 long double is always passed on the stack."
+	sysvOddVector     Rule = "No register class fits this vector, so it goes on the stack."
+	sysvUnnamedWide   Rule = "The register save area has only 16 bytes a register, so in a variadic call a wider vector goes on the stack."
+	sysvIntegerResult Rule = "Integers and pointers come back in rax, and a second 8 bytes in rdx."
+	sysvFloatResult   Rule = "Floating values and vectors come back in xmm0, and a second 8 bytes in xmm1."
+	sysvMixedResult   Rule = "Each 8 bytes come back by class: integers in rax, floating values in xmm0."
+	sysvX87Result     Rule = "An x87 long double comes back on the x87 stack."
+	sysvMemoryResult  Rule = "It does not fit the result registers, so the caller passes its address in rdi and gets it back in rax."
+	sysvCount         Rule = "A variadic callee reads al to learn whether it must save the vector registers."
 
 	noteAVX    = "A 32-byte vector is placed as with AVX on (-mavx). Without it, compilers pass it in memory."
 	noteAVX512 = "A 64-byte vector is placed as with AVX-512 on (-mavx512f). Without it, compilers pass it in memory."
@@ -97,6 +96,9 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 		return
 	case v.Size > 16 && (p.clang() && p.Func.Variadic || v.Variadic && modeOf(p.model(), t).kind == likeMode):
 		v.Rule = sysvUnnamedWide
+	case p.Result.Rule == sysvWindowsX87Result && ints > 0 && isComposite(t):
+		sysvMiscountedRecord(p, v, facts)
+		return
 	case p.used.Ints+ints > len(c.IntArgs) || p.used.Floats+floats > len(c.FloatArgs):
 		v.Rule = sysvNoRoom
 	default:
@@ -107,7 +109,8 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 		return
 	}
 	switch {
-	case v.Size == 0 && p.clang():
+	// With no integer register left, Clang passes a small struct as an integer of its size, which here is none.
+	case v.Size == 0 && p.clang() && (facts.stackAlign > 8 || p.intsClangCounts(v) < len(c.IntArgs)):
 		p.wasteSlot(v, facts.stackAlign, 8)
 	case v.Size == 0 || facts.empty && !p.clang():
 		v.omit()
@@ -211,10 +214,4 @@ func sysvFinish(p *Plan) {
 	if p.Func.Variadic {
 		p.Implicit = append(p.Implicit, Implicit{Kind: VectorCount, Reg: rax, Value: int64(p.used.Floats), Rule: sysvCount})
 	}
-}
-
-// wasteSlot is what Clang does for a struct that has a flexible array and no size.
-func (p *Plan) wasteSlot(v *Value, align, word int64) {
-	p.push(v, 0, word, align, word)
-	v.Pass, v.Pieces, v.Rule = None, nil, "It holds no data, but Clang gives it a stack slot because of its flexible array."
 }

@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/callframe-abi/callframe/ctype"
@@ -100,8 +99,8 @@ func newSysVFacts(target *Target, t *ctype.Type) sysvFacts {
 	c := classifier{target.Model, target.OS == Darwin}
 	f := sysvFacts{empty: shapeOf(c.Model, t).empty, stackAlign: max(8, c.OwnAlign(t))}
 	if t.Kind().IsRecord() {
-		if f.classes = c.record(t, 0); c.Clang && f.classes[0] == sse && c.widensHalves(t) {
-			f.classes[0] = integer
+		if f.classes = c.record(t, 0); c.Clang {
+			f.classes = c.asClangMoves(t, f.classes)
 		}
 	} else {
 		f.classes = c.classify(t, 0)
@@ -225,8 +224,6 @@ func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
 		member := &layout.Members[i]
 		at := offset + member.Offset
 		switch {
-		case member.BitField && c.Clang && member.Name != "" && c.Size(member.Type) == 16 && c.microsoftBitFields(t):
-			e.mergeIn(filled(integer, 0, 16)) // the whole storage unit
 		case member.BitField:
 			e.mergeIn(c.bitField(member, at, layout.Union))
 		case isFlexibleArray(member.Type):
@@ -238,25 +235,6 @@ func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
 		}
 	}
 	return c.cleanUp(e, offset, layout.Size)
-}
-
-func (c classifier) microsoftBitFields(t *ctype.Type) bool {
-	return t.Record().MSStruct || c.Records != ctype.SystemVRecords
-}
-
-// widensHalves reports whether Clang moves t's first eightbyte as an integer. It does if that holds
-// two _Float16 and then padding, and the second eightbyte is no more than one 4-byte value.
-func (c classifier) widensHalves(t *ctype.Type) bool {
-	var starts []int64
-	for leaf := range c.Leaves(t) {
-		low := leaf.Offset < 8
-		if low && (leaf.Type.Kind() != ctype.KindFloat16 || leaf.Offset > 2) || leaf.Offset+leaf.Size > 12 || len(starts) == 64 {
-			return false
-		}
-		starts = append(starts, leaf.Offset)
-	}
-	size := c.Size(t)
-	return slices.Contains(starts, 0) && slices.Contains(starts, 2) && slices.Contains(starts, 8) && (size <= 12 || size == 16 && slices.Max(starts) == 8)
 }
 
 func (c classifier) bitField(member *ctype.Member, offset int64, inUnion bool) eightbytes {

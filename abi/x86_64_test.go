@@ -25,6 +25,15 @@ func TestSysV(t *testing.T) {
 		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
 		{"a large array is overlooked", "typedef float v __attribute__((vector_size(32))); union u { int a[5]; v b; }; union u f(int);", "rdi -> ymm0"},
 		{"two halves before padding", "struct s { _Float16 a, b; int : 32; int c; }; void f(struct s);", "rdi rsi"},
+		{"a flexible nothing takes a slot", "struct s { int a[0], b[]; }; void f(struct s, long double);", "none, stack+24"},
+		{"unless the registers are gone", "struct s { int a[0], b[]; }; void f(int, int, int, int, int, int, struct s, int);", "rdi, rsi, rdx, rcx, r8, r9, none, stack+8"},
+	})
+	const sysv = "__attribute__((sysv_abi))"
+	checkPlacements(t, "x86_64-windows-gnu clang", []placement{
+		{"a wide storage unit", "union u { __int128 a : 6; double b[2]; }; void " + sysv + " f(union u);", "rdi rsi"},
+		{"but not beside a long double", "union u { long double a; __int128 b : 6; }; void " + sysv + " f(union u);", "stack+8"},
+		{"a miscount splits a struct", "struct s { long long a, b; }; long double " + sysv + " f(int, int, int, int, struct s, int);", "rsi, rdx, rcx, r8, r9 stack+8, stack+16 -> *rdi"},
+		{"once", "struct s { double a; int b; }; long double " + sysv + " f(int, int, int, int, int, struct s, struct s);", "rsi, rdx, rcx, r8, r9, xmm0 stack+8, stack+16 -> *rdi"},
 	})
 }
 
