@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -27,6 +28,23 @@ func (e *MissingError) Error() string {
 		return fmt.Sprintf("%s is not on PATH: %s", e.Tool, e.Advice)
 	}
 	return e.Tool + " is not on PATH"
+}
+
+// MissingPackages returns the Debian packages that err, or any error within it, asks for.
+func MissingPackages(err error) []string {
+	var packages []string
+	switch e := err.(type) { //nolint:errorlint // errors.As would stop at the first
+	case *MissingError:
+		packages = strings.Fields(e.Package)
+	case interface{ Unwrap() error }:
+		packages = MissingPackages(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, inner := range e.Unwrap() {
+			packages = append(packages, MissingPackages(inner)...)
+		}
+	}
+	slices.Sort(packages)
+	return slices.Compact(packages)
 }
 
 // Find returns the program of this name, such as "tcc", "clang-14" or

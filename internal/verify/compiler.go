@@ -34,7 +34,12 @@ func TargetOf(ctx context.Context, cc toolchain.Command) *abi.Target {
 	if err != nil {
 		return nil
 	}
-	target, _ := abi.Lookup(strings.TrimSpace(string(triple))) // nil if it is unknown
+	name := strings.TrimSpace(string(triple))
+	// GCC gives the same triple with -m32.
+	if system, ok := strings.CutPrefix(name, "x86_64-"); ok && cc.Macros(ctx).Value("__i386__") != "" {
+		name = "i686-" + system
+	}
+	target, _ := abi.Lookup(name) // nil if it is unknown
 	return target
 }
 

@@ -72,7 +72,17 @@ func garbledByMMX(p *abi.Plan, v *abi.Value) bool {
 	return usesMMX(*v)
 }
 
-const avxUnionFault = "with -mavx it passes a 32-byte union of an array and a 16-byte vector in a ymm register, and without it in memory"
+// flagFaults make a compiler disagree with itself under other flags, which one run cannot show.
+var flagFaults = []fault{
+	{abi.Clang, "with -mavx it passes a 32-byte union of an array and a 16-byte vector in a ymm register, and without it in memory", isAVXUnion},
+}
+
+// callerCrashes stop the caller before it has placed anything.
+var callerCrashes = []fault{
+	{abi.GCC, "on i386 it stores a struct of one vector as if the stack had the alignment of the struct's typedef", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.I386) && v.Type.Alignment() >= 16 && v.Type.Kind().IsRecord() && holds(v.Type, ctype.KindVector)
+	}},
+}
 
 // isAVXUnion reports whether Clang's answer for v depends on a flag that the probes need, though v has no wide vector.
 func isAVXUnion(p *abi.Plan, v *abi.Value) bool {

@@ -19,7 +19,20 @@ type recording struct {
 	observation
 }
 
-func (s *session) record(w io.Writer, p *probe) error {
+// record writes a line for each probe that was observed.
+func (s *session) record(w io.Writer, probes []*probe) error {
+	for _, p := range probes {
+		if p.lost != nil {
+			continue
+		}
+		if err := json.NewEncoder(w).Encode(s.recordingOf(p)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) recordingOf(p *probe) recording {
 	signature := p.Standalone(s.model(), "")
 	r := recording{s.reference.Name, s.variants[0].Compiler, s.compiler.version, signature.Source("f"), signature.VarargsText(), p.seen}
 	r.Values = slices.Clone(r.Values)
@@ -29,5 +42,5 @@ func (s *session) record(w io.Writer, p *probe) error {
 			v.Written = v.Read
 		}
 	}
-	return json.NewEncoder(w).Encode(r)
+	return r
 }

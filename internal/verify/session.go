@@ -140,7 +140,7 @@ func (s *session) tryProbes(ctx context.Context, dir string, probes []*probe, wo
 		}
 		if !works {
 			if _, err := s.build(ctx, dir, nil); err != nil {
-				return errors.Join(ctx.Err(), fmt.Errorf("%s cannot build even an empty probe for %s: %w", s.compiler.given, s.reference.Name, err))
+				return s.unusable(ctx, fmt.Errorf("%s cannot build even an empty probe for %s: %w", s.compiler.given, s.reference.Name, err))
 			}
 		}
 		if len(probes) == 1 {
@@ -153,6 +153,14 @@ func (s *session) tryProbes(ctx context.Context, dir string, probes []*probe, wo
 		}
 		probes, works = probes[half:], true
 	}
+}
+
+// unusable returns the failure that left nothing to check, or its cause if that is a compiler for another machine.
+func (s *session) unusable(ctx context.Context, failure error) error {
+	if own := TargetOf(ctx, s.compiler.command); own != nil && (own.Arch != s.reference.Arch || own.OS != s.reference.OS) {
+		return fmt.Errorf("%s compiles for %s, not %s; name a cross compiler, or leave out --cc", s.compiler.given, own.Name, s.reference.Name)
+	}
+	return errors.Join(ctx.Err(), failure)
 }
 
 func (s *session) build(ctx context.Context, dir string, probes []*probe) (*program, error) {

@@ -117,18 +117,29 @@ func (s *session) run(ctx context.Context, o Options) (*Result, error) {
 	}
 	size := min(maxBatch, max(20, (c.Count+workers()-1)/workers()))
 	group, groupCtx := errgroup.WithContext(ctx)
-	if group.SetLimit(workers()); o.Record != nil {
-		group.SetLimit(1) // keeps the lines in order
-	}
+	group.SetLimit(workers())
+	var last chan struct{}
 	for done := 0; done < c.Count && groupCtx.Err() == nil; done += size {
-		group.Go(func() error { return c.batch(groupCtx, c.First+done, min(size, c.Count-done)) })
+		before, finished := last, make(chan struct{})
+		last = finished
+		group.Go(func() error {
+			defer close(finished)
+			probes, err := c.batch(groupCtx, c.First+done, min(size, c.Count-done))
+			if err != nil || o.Record == nil {
+				return err
+			}
+			if before != nil {
+				<-before // keeps the lines in order
+			}
+			return c.record(o.Record, probes)
+		})
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	c.result.Known, c.result.Lost = tallies(c.known), tallies(c.lost)
 	if c.result.Checked == 0 && len(c.result.Lost) > 0 {
-		return nil, fmt.Errorf("%s: no signature could be checked: %s", o.Target.Name, c.result.Lost[0].Reason)
+		return nil, s.unusable(ctx, fmt.Errorf("%s: no signature could be checked: %s", o.Target.Name, c.result.Lost[0].Reason))
 	}
 	return &c.result, c.reportFailures(ctx)
 }
@@ -144,14 +155,15 @@ func (c *campaign) signature(index int) siggen.Signature {
 	return s
 }
 
-func (c *campaign) batch(ctx context.Context, first, count int) error {
+// batch tries some signatures, and counts the outcomes.
+func (c *campaign) batch(ctx context.Context, first, count int) ([]*probe, error) {
 	signatures := make([]siggen.Signature, count)
 	for i := range signatures {
 		signatures[i] = c.signature(first + i)
 	}
 	probes, err := c.try(ctx, signatures)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	verdicts := make([]verdict, count)
 	for i, p := range probes {
@@ -166,16 +178,11 @@ func (c *campaign) batch(ctx context.Context, first, count int) error {
 	defer c.mutex.Unlock()
 	for i, p := range probes {
 		c.count(first+i, p, verdicts[i])
-		if c.Record != nil && p.lost == nil {
-			if err := c.record(c.Record, p); err != nil {
-				return err
-			}
-		}
 	}
 	if c.Progress != nil {
 		c.Progress(count)
 	}
-	return nil
+	return probes, nil
 }
 
 func (c *campaign) count(index int, p *probe, v verdict) {

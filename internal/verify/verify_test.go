@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -136,6 +137,26 @@ func TestLargeValues(t *testing.T) {
 	}})
 	if r.Checked != 1 || r.Mismatched != 0 || r.LostCases != 1 || r.Lost[0].Reason != errTooLarge.Error() {
 		t.Error(r.Text(report.Style{}))
+	}
+}
+
+func TestRecordingIsInOrder(t *testing.T) {
+	const count = 45 // several batches
+	var functions []Function
+	for n := range int64(count) {
+		functions = append(functions, function("f", nil, ctype.StructOf("", ctype.Field{Name: "a", Type: ctype.ArrayOf(ctype.Char, n+1)})))
+	}
+	var lines strings.Builder
+	slowStart := wrapped(t, `grep -qF '[1];' $probes && sleep 0.5`)
+	verify(t, Options{Target: host(t, "x86_64-linux-gnu"), CC: slowStart, Functions: functions, Record: &lines})
+	n := 0
+	for line := range strings.Lines(lines.String()) {
+		if n++; !strings.Contains(line, fmt.Sprintf("[%d];", n)) {
+			t.Fatalf("line %d is %s", n, line)
+		}
+	}
+	if n != count {
+		t.Errorf("%d lines, want %d", n, count)
 	}
 }
 
