@@ -68,7 +68,7 @@ func benchPlayground(b *bench) {
 		var times []time.Duration
 		for range 31 {
 			times = append(times, timeIn(b, tab, `source.value = source.value.replace(" b", " bb"); source.dispatchEvent(new Event("input"));
-				await new Promise(done => new MutationObserver(done).observe(result, {childList: true}))`))
+				await new Promise(done => new MutationObserver(() => result.ariaBusy == "false" && done()).observe(result, {attributes: true}))`))
 		}
 		slices.Sort(times)
 		ratio(b, "keystroke on all targets, "+host.name, times[len(times)/2], "the limit", 50*time.Millisecond, atMost(1))

@@ -1,24 +1,36 @@
 import { button, classes, element } from "../player/dom.js";
+import { patchChildren } from "./patch.js";
 import { hueOf } from "./reasons.js";
 
 /** @import {Card, Fact} from "./host.js" */
 
 const CAPTION_HEIGHT = 32;
 
-/**
- * Draws the settings side by side: a table that compares them, then a card for each.
- * @param {Card[]} cards
- */
-export function drawCards(cards) {
-  const shown = cards.filter((card) => card.svg || card.text || card.error || card.differs || card.notes);
-  return [comparison(cards), element("div", { class: "cards" }, ...shown.map(drawCard))];
+/** The settings side by side: a table that compares them, then a card for each. */
+export class Cards {
+  /** @type {Card[]} */
+  #shown = [];
+  #table = element("div", { class: "comparison" });
+  #cards = element("div", { class: "cards" });
+  parts = [this.#table, this.#cards];
+
+  /** @param {Card[]} cards */
+  show(cards) {
+    const table = comparison(cards);
+    this.#table.hidden = !table;
+    patchChildren(this.#table, table ? [table] : []);
+    this.#shown = cards.filter((card) => card.svg || card.text || card.error || card.differs || card.notes);
+    // A button outlives the card that it was drawn for, so it saves whichever is in its place.
+    const drawn = this.#shown.map((card, i) => drawCard(card, () => save(this.#shown[i])));
+    patchChildren(this.#cards, drawn);
+  }
 }
 
 /** @param {Card[]} cards */
 function comparison(cards) {
   /** @type {Map<string, Fact>} */
   const columns = new Map(cards.flatMap(({ facts }) => facts ?? []).map((fact) => [fact.name, fact]));
-  if (columns.size === 0) return "";
+  if (columns.size === 0) return undefined;
   const heads = [...columns.values()].map(({ name, param }) =>
     element("th", { scope: "col" }, element("span", { class: classes("chip", param !== undefined && hueOf(param)) }, name)),
   );
@@ -40,14 +52,13 @@ function comparison(cards) {
       { class: "note" },
       "≠ marks what differs from the first row. Point at a place, or tab to it, for the reason.",
     );
-  const table = element(
+  return element(
     "table",
     {},
     caption,
     element("thead", {}, element("tr", {}, element("td"), ...heads)),
     element("tbody", {}, ...rows),
   );
-  return element("div", { class: "comparison" }, table);
 }
 
 /** @param {Fact | undefined} fact */
@@ -69,16 +80,23 @@ function title({ target, convention }) {
 }
 
 /** @param {Card} card */
-function drawCard(card) {
+function save({ target, convention, svg, text }) {
+  download(`${target}-${convention}.${svg ? "svg" : "s"}`, svg ?? text ?? "");
+}
+
+/**
+ * @param {Card} card
+ * @param {() => void} saveIt
+ */
+function drawCard(card, saveIt) {
   const { svg, text } = card;
-  const name = `${card.target}-${card.convention}`;
-  const save =
-    (svg && button("SVG", () => download(`${name}.svg`, svg), { "aria-label": `Download ${name} as SVG` })) ||
-    (text && button("Save", () => download(`${name}.s`, text)));
+  const saver =
+    (svg && button("SVG", saveIt, { "aria-label": `Download ${card.target}-${card.convention} as SVG` })) ||
+    (text && button("Save", saveIt));
   return element(
     "section",
     { class: classes("card", text && "wide") },
-    element("header", {}, element("h2", {}, ...title(card)), save),
+    element("header", {}, element("h2", {}, ...title(card)), saver),
     card.error && element("p", { class: "caution" }, card.error),
     ...(card.differs ?? []).map((sentence) =>
       element("p", { class: "caution differs" }, element("b", {}, "Compilers differ: "), sentence),

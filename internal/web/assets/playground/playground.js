@@ -1,7 +1,7 @@
 import { button, element } from "../player/dom.js";
 import { linkTo, readLink, writeLink } from "../player/link.js";
 import { Player } from "../player/player.js";
-import { download, drawCards } from "./cards.js";
+import { Cards, download } from "./cards.js";
 import { Editor } from "./editor.js";
 import { ask } from "./host.js";
 import { Options, options } from "./options.js";
@@ -33,6 +33,7 @@ export class Playground {
   #left = {};
   /** @type {Player | undefined} */
   #player;
+  #cards = new Cards();
   #asking = false;
   #stale = false;
 
@@ -99,6 +100,7 @@ export class Playground {
   /** @param {State} change */
   change(change) {
     this.state = { ...this.state, ...change };
+    this.#refresh(); // first, so that the handler works while the page does
     writeLink(this.state);
     this.main.dataset.mode = this.state.mode;
     this.options.show(this.state);
@@ -114,7 +116,6 @@ export class Playground {
       (mode) => this.open(start(mode)),
     );
     drawTabs(this.views, VIEWS[this.state.mode], this.state.view, (view) => this.change({ view }));
-    this.#refresh();
   }
 
   /** Keeps one question in flight, and drops an answer that typing has overtaken. */
@@ -142,7 +143,8 @@ export class Playground {
     this.#player = undefined;
     if (!answer.trace) {
       this.editor.point(0);
-      this.result.replaceChildren(...drawCards(answer.cards ?? []));
+      this.#cards.show(answer.cards ?? []);
+      if (!this.result.contains(this.#cards.parts[0])) this.result.replaceChildren(...this.#cards.parts);
       return;
     }
     this.#player = new Player(answer.trace, { listings: false, moved: (at, line) => this.#stepped(at, line) });
@@ -175,6 +177,9 @@ export class Playground {
  * @param {(value: string) => void} choose
  */
 function drawTabs(row, tabs, current, choose) {
+  const drawn = JSON.stringify([tabs, current]);
+  if (row.dataset.drawn === drawn) return;
+  row.dataset.drawn = drawn;
   const focused = row.contains(document.activeElement);
   row.replaceChildren(
     ...tabs.map(([value, label]) =>
