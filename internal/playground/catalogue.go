@@ -55,7 +55,7 @@ func examples() []example {
 			"long long seek(int fd, long long offset, int whence);\n"),
 		call("A struct's layout", i686+","+win32, "struct sample { char tag; double value; short a : 3; int b : 9; };\n"),
 		{"A whole frame", request{
-			Mode: "c", View: "frame", On: windows + ",powerpc-linux-gnu,epiphany-elf", Source: threeInts,
+			Mode: "c", View: "frame", On: i686 + "," + windows + ",powerpc-linux-gnu", Source: threeInts,
 			Locals: "int n; char buf[20];", Calls: "int g(int, int, int, int, int fifth)",
 		}},
 		{"A Lisp tail call", request{

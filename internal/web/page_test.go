@@ -112,6 +112,16 @@ func (p page) typesAPrototype(url string) {
 	p.expect(".editor .param", "int n|double x")
 	p.expectWithin(".card g[data-param='1']", "xmm1")
 
+	// The button was drawn for the first example, and must save what has been typed since.
+	saved := p.Eval(`new Promise(done => {
+		URL.createObjectURL = blob => (done(blob.text()), "#");
+		HTMLAnchorElement.prototype.click = () => {};
+		document.querySelector(".card button").click();
+	})`)
+	if !strings.Contains(saved, "<svg") || !strings.Contains(saved, "int g(int n, double x)") {
+		p.t.Errorf("the download is %s", saved)
+	}
+
 	p.Eval(`document.querySelector("td code").focus()`)
 	p.expectWithin(".reason", "rdi, rsi")
 	p.expect(".editor .lit", "int n")

@@ -66,6 +66,7 @@ function cell(fact) {
   if (!fact) return element("td");
   const why = [fact.why, fact.unlike && `Unlike the first row: ${fact.unlike}.`].filter(Boolean).join(" ");
   const attributes = {
+    class: fact.value.includes(" ") && "words", // a linker name must not break at its "?"
     tabindex: why !== "" && "0",
     "data-why": why !== "" && why,
     "aria-description": why,
