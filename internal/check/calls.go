@@ -32,7 +32,7 @@ type call struct {
 
 // pushedBytes is how much a call instruction pushes.
 func (c *Checker) pushedBytes() uint64 {
-	if c.program.ISA.Link() != "" {
+	if c.arch.LinkName() != "" {
 		return 0
 	}
 	return uint64(c.arch.WordSize)
@@ -162,10 +162,11 @@ func (c *Checker) reportMisaligned(culprit, exposed *call) {
 }
 
 func (s step) checkAccessAlignment(address *isa.Address) {
-	align, sp := s.program.ISA.SPAlignment(), s.program.ISA.SP()
+	const align = 16 // what AArch64 hardware demands, and no other
+	sp := s.arch.SPName()
 	off := s.Thread.SP() % align
 	switch {
-	case off == 0 || address.Base.Reg != sp:
+	case s.arch.CPU != abi.AArch64 || off == 0 || address.Base.Reg != sp:
 	case s.alignedAtEntry(s.activation):
 		s.report(s.activation, violation{
 			rule: record.StackAlignment, at: s.Inst,
@@ -257,7 +258,7 @@ func (c *Checker) returned(t *shadow.Thread, v *visit) {
 		case !k.helper:
 			c.resume(t, k, a)
 		case !v.frame.Stepped:
-			k.from.blur(c.program.ISA.SP())
+			k.from.blur(c.arch.SPName())
 		default:
 			k.unwind(min(k.sp, t.SP()))
 		}
@@ -335,7 +336,7 @@ func (c *Checker) loseRegisters(k *call, callee *activation, after *snapshot) {
 	for name, r := range a.registers {
 		kept := k.roles.keeps(name)
 		switch {
-		case name == c.program.ISA.SP(), kept > 0 && !isVector(name):
+		case name == c.arch.SPName(), kept > 0 && !isVector(name):
 		case isX87(name):
 			clear(r.cells)
 		case k.near && !c.changedBy(k, callee, r, after):
@@ -422,9 +423,9 @@ func (c *Checker) loseRegister(r *register, from int, why *doubt) {
 		r.clobber = cmp.Or(r.clobber, why.site)
 	}
 	mustKeep := why.owner.roles.keeps(r.name) > from
-	if !r.holds || r.name == c.program.ISA.Link() || mustKeep && r.unchanged(1) {
+	if !r.holds || r.name == c.arch.LinkName() || mustKeep && r.unchanged(1) {
 		clear(lost)
-		if r.name == c.program.ISA.Link() {
+		if r.name == c.arch.LinkName() {
 			r.cells[0].lineage = fromCall
 		}
 		return

@@ -132,13 +132,11 @@ func (c *Checker) step(e *shadow.Event, v *visit) step {
 // qemu, so they are read on request, except on x86, where they have rules of their own.
 func (c *Checker) now(t *shadow.Thread, withFloats bool) *snapshot {
 	s := &snapshot{words: t.Registers}
-	if withFloats || c.isX86() {
+	if withFloats || c.arch.IsX86() {
 		s.floats = c.floats()
 	}
 	return s
 }
-
-func (c *Checker) isX86() bool { return c.program.ISA == isa.AMD64 || c.program.ISA == isa.I386 }
 
 func (c *Checker) floats() *machine.Floats {
 	floats, err := c.run.Floats()
@@ -220,7 +218,7 @@ func (c *Checker) transfer(e *shadow.Event, from *visit) {
 		}
 	}
 	if top := c.visits[e.Thread.Top()]; e.Transfer == shadow.Unwind && e.Kind == shadow.Resumed && top.stepping() {
-		top.blur(c.program.ISA.SP())
+		top.blur(c.arch.SPName())
 		top.memory.forgive(e.Thread.SP())
 	}
 	if len(e.Pushed) == 0 {
@@ -288,8 +286,8 @@ func (c *Checker) begin(t *shadow.Thread, s *subject, caller *activation) *activ
 			a.register(name).cells[i] = cell{lineage: l}
 		}
 	}
-	mark(c.program.ISA.SP(), fromStack)
-	if link := c.program.ISA.Link(); link != "" {
+	mark(c.arch.SPName(), fromStack)
+	if link := c.arch.LinkName(); link != "" {
 		mark(link, fromReturn)
 	} else if a.frame.Return != 0 {
 		a.returnSlot = t.SP()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/shadow"
@@ -17,7 +18,7 @@ func isPrivateRuntime(p *program.Program, f *program.Function) bool {
 		"__sse_savms64", "__sse_resms64", "__avx_savms64", "__avx_resms64", "__aarch64_",
 		"_savegpr", "_restgpr", "_savefpr", "_restfpr", "_savevr", "_restvr",
 	}
-	if p.ISA == isa.Epiphany && !f.User {
+	if p.Arch.CPU == abi.Epiphany && !f.User {
 		prefixes = []string{"__"} // any of libgcc
 	}
 	return !f.Stub && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(f.Name, prefix) })
@@ -37,7 +38,7 @@ func (c *Checker) relation(caller *program.Function, frame *shadow.Frame) (near,
 	}
 	// Where files are not known, a local function that is called through a pointer may be anyone's.
 	direct := frame.Site != nil && frame.Site.Via == nil
-	return true, frame.Inner || !f.Global && (f.Unit != "" || direct || c.program.ISA == isa.Epiphany)
+	return true, frame.Inner || !f.Global && (f.Unit != "" || direct || c.arch.CPU == abi.Epiphany)
 }
 
 // instructionAt decodes an instruction of the executable. It returns nil if there is none.
@@ -45,7 +46,7 @@ func (c *Checker) instructionAt(address uint64) *isa.Inst {
 	in, known := c.code[address]
 	if !known {
 		code := c.program.Constant(address)
-		in, _ = isa.Decode(c.program.ISA, code[:min(len(code), isa.MaxLen)], address)
+		in, _ = isa.Decode(c.arch.CPU, code[:min(len(code), isa.MaxLen)], address)
 		c.code[address] = in
 	}
 	return in

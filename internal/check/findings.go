@@ -103,11 +103,11 @@ func (c *Checker) spell(in *isa.Inst) string {
 	line, _ := c.lineOf(in)
 	comments := []string{"//", "/*"}
 	switch extension := strings.ToLower(filepath.Ext(line.File)); {
-	case extension == ".asm", extension == ".nasm", extension == ".s" && c.program.ISA == isa.Epiphany:
+	case extension == ".asm", extension == ".nasm", extension == ".s" && c.arch.CPU == abi.Epiphany:
 		comments = append(comments, ";")
 	case extension != ".s":
 		return c.disassemble(in)
-	case c.program.ISA != isa.ARM64:
+	case c.arch.CPU != abi.AArch64:
 		comments = append(comments, "#")
 	}
 	text := c.program.SourceLine(line)

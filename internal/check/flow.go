@@ -25,7 +25,7 @@ func (s step) idle() bool {
 
 // byteAddress is where the byte of a memory operand with a significance lies.
 func (s step) byteAddress(start uint64, l isa.Loc, significance int) uint64 {
-	if s.program.ISA.BigEndian() {
+	if s.arch.BigEndian() {
 		significance = l.Size - 1 - significance
 	}
 	return start + uint64(significance)
@@ -58,7 +58,7 @@ func (s step) contents(l isa.Loc, words *machine.Registers) []byte {
 		if l.Mem.Opaque || s.run.Machine.Read(s.Address(l), value) != nil {
 			return nil
 		}
-		if s.program.ISA.BigEndian() {
+		if s.arch.BigEndian() {
 			slices.Reverse(value)
 		}
 	case s.arch.WordIndex(l.Reg) >= 0:
@@ -383,12 +383,12 @@ func everywhere(set bool, size int) []byte {
 func (s step) assign(dst isa.Loc, result []cell) {
 	r := s.register(dst.Reg)
 	cells := r.cells[dst.Off : dst.Off+dst.Size]
-	if dst.Reg == s.program.ISA.SP() {
+	if dst.Reg == s.arch.SPName() {
 		s.use(firstDoubt(result), s.Inst)
 		s.switched = s.switched || result[0].lineage == 0
 		return // its cells always say that it is the stack
 	}
-	if dst.Reg == s.program.ISA.Link() && (s.returnSlot == 0 || s.memory.get(s.returnSlot).lineage&fromReturn != 0) {
+	if dst.Reg == s.arch.LinkName() && (s.returnSlot == 0 || s.memory.get(s.returnSlot).lineage&fromReturn != 0) {
 		s.overwrite(cells[0], result[0])
 	}
 	copy(cells, result)

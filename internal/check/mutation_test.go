@@ -144,7 +144,7 @@ func (o oracle) broken(f *program.Function, plan *abi.Plan) (rules []string) {
 	var in *isa.Inst
 	for pc := f.Start; in == nil || in.Kind != isa.Return; pc = in.Next() {
 		var err error
-		in, err = isa.Decode(o.program.ISA, o.program.Constant(pc), pc)
+		in, err = isa.Decode(o.program.Arch.CPU, o.program.Constant(pc), pc)
 		o.must(err)
 		if in.Kind != isa.Call && in.Kind != isa.Return {
 			continue

@@ -15,7 +15,7 @@ import (
 
 // sameAddress compares code addresses, without the top bits in which AArch64 may sign one.
 func (c *Checker) sameAddress(a, b uint64) bool {
-	if c.program.ISA == isa.ARM64 {
+	if c.arch.CPU == abi.AArch64 {
 		return a<<16 == b<<16
 	}
 	return a == b
@@ -44,7 +44,7 @@ func (s step) leaving(v *visit) {
 		s.checkReturn(spAfter, firstDoubt(via))
 	case a.switched && s.isCode(target) && (in.Kind == isa.Return || s.program.FunctionAt(target) != s.program.FunctionAt(in.Addr)):
 		s.end(a)
-	case in.Kind == isa.Jump && (in.Via.Mem != nil || in.Via.Reg != s.program.ISA.Link()):
+	case in.Kind == isa.Jump && (in.Via.Mem != nil || in.Via.Reg != s.arch.LinkName()):
 	case !s.jumpsByReturning(target, via[0]):
 		s.returnsAstray(v, sp, firstDoubt(via))
 	}
@@ -208,7 +208,7 @@ func (c *Checker) reportLostReturn(a *activation, at *isa.Inst) {
 		rule: record.ReturnAddress, at: cmp.Or(a.lostReturn, at), message: "overwrites its return address",
 		fix: "The write reaches past the space that the function reserved. Check its offset and its length.",
 	}
-	link := c.program.ISA.Link()
+	link := c.arch.LinkName()
 	inRegister := func(f isa.Flow) bool { return link != "" && f.Dst.Reg == link }
 	switch lost := a.lostReturn; {
 	case lost == nil:
@@ -324,7 +324,7 @@ func (c *Checker) spare(a *activation) []abi.Reg {
 // checkState judges x86's direction flag and x87 stack at a call or a return, which may leave some results there.
 // A negative number of results stands for any that the convention allows.
 func (c *Checker) checkState(t *shadow.Thread, a *activation, now *snapshot, at *isa.Inst, verb string, results int) {
-	if !c.isX86() {
+	if !c.arch.IsX86() {
 		return
 	}
 	const directionFlag = 1 << 10
@@ -383,7 +383,7 @@ func (c *Checker) x87Results(a *activation) int {
 
 // returnAddressFor is where the callee of a tail call will return to.
 func (c *Checker) returnAddressFor(k *call) (uint64, *doubt) {
-	if link := c.program.ISA.Link(); link != "" {
+	if link := c.arch.LinkName(); link != "" {
 		return k.before.words.Word[c.arch.Link], k.from.register(link).cells[0].doubt
 	}
 	address, _ := machine.ReadWord(c.run.Machine, k.frame.SP) // with no stack there is none

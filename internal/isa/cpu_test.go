@@ -36,7 +36,7 @@ func (p *prediction) registerBytes(name string) (value []int) {
 		for _, b := range floats.Vector[i][:arch.VectorSize] {
 			value = append(value, int(b))
 		}
-		if p.run.Program.ISA.BigEndian() {
+		if p.run.Program.Arch.BigEndian() {
 			slices.Reverse(value)
 		}
 	}
@@ -44,7 +44,7 @@ func (p *prediction) registerBytes(name string) (value []int) {
 }
 
 func (p *prediction) address(l isa.Loc, significance int) uint64 {
-	if p.run.Program.ISA.BigEndian() {
+	if p.run.Program.Arch.BigEndian() {
 		significance = l.Size - 1 - significance
 	}
 	return p.event.Address(l) + uint64(significance)

@@ -17,52 +17,12 @@ package isa
 import (
 	"errors"
 	"fmt"
+
+	"github.com/callframe-abi/callframe/abi"
 )
 
-// An Arch is an instruction set.
-type Arch uint8
-
-// The instruction sets that can be decoded.
-const (
-	AMD64 Arch = iota + 1
-	I386
-	PPC32
-	ARM64
-	Epiphany
-)
-
-// MaxLen is the length in bytes of the longest instruction of any Arch.
+// MaxLen is the length in bytes of the longest instruction that can be decoded.
 const MaxLen = 15
-
-// WordSize is the size of an address in bytes.
-func (a Arch) WordSize() int {
-	if a == AMD64 || a == ARM64 {
-		return 8
-	}
-	return 4
-}
-
-// BigEndian reports whether the most significant byte of a value comes first in memory.
-func (a Arch) BigEndian() bool { return a == PPC32 }
-
-// SPAlignment is what SP must be a multiple of whenever memory is addressed through it.
-func (a Arch) SPAlignment() uint64 {
-	if a == ARM64 {
-		return 16
-	}
-	return 1
-}
-
-// SP names the stack pointer.
-func (a Arch) SP() string {
-	return [...]string{AMD64: "rsp", I386: "esp", PPC32: "r1", ARM64: "sp", Epiphany: "r13"}[a]
-}
-
-// Link names the register in which a call leaves the return address. It is
-// empty where a call pushes the address.
-func (a Arch) Link() string {
-	return [...]string{PPC32: "lr", ARM64: "x30", Epiphany: "r14"}[a]
-}
 
 // A Kind says where control goes after an instruction.
 type Kind uint8
@@ -213,17 +173,20 @@ var ErrUndecodable = errors.New("not an instruction")
 // Decode describes the instruction at the start of code, which lies at addr.
 // Give it MaxLen bytes where memory has that many. It allocates freely, so
 // keep the result for the next visit to addr.
-func Decode(arch Arch, code []byte, addr uint64) (*Inst, error) {
-	b := builder{Inst: Inst{Addr: addr}, word: arch.WordSize()}
+func Decode(arch abi.Arch, code []byte, addr uint64) (*Inst, error) {
+	b := builder{Inst: Inst{Addr: addr}, word: 4}
+	if arch == abi.AMD64 || arch == abi.AArch64 {
+		b.word = 8
+	}
 	ok := false
 	switch arch {
-	case AMD64, I386:
+	case abi.AMD64, abi.I386:
 		ok = decodeX86(&b, code)
-	case PPC32:
+	case abi.PowerPC:
 		ok = decodePPC(&b, code)
-	case ARM64:
+	case abi.AArch64:
 		ok = decodeARM64(&b, code)
-	case Epiphany:
+	case abi.Epiphany:
 		ok = decodeEpiphany(&b, code)
 	}
 	if !ok {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
@@ -76,14 +77,14 @@ func (want listed) compare(t *testing.T, in *Inst) {
 func TestLibrariesAgreeWithObjdump(t *testing.T) {
 	for _, tt := range []struct {
 		target, library string
-		arch            Arch
+		arch            abi.Arch
 	}{
-		{"x86_64-linux-gnu", "libc.so.6", AMD64},
-		{"x86_64-linux-gnu", "libgmp.so", AMD64},
-		{"i686-linux-gnu", "libm.so.6", I386},
-		{"i686-linux-gnu", "libc.so.6", I386},
-		{"powerpc-linux-gnu", "libc.so.6", PPC32},
-		{"aarch64-linux-gnu", "libc.so.6", ARM64},
+		{"x86_64-linux-gnu", "libc.so.6", abi.AMD64},
+		{"x86_64-linux-gnu", "libgmp.so", abi.AMD64},
+		{"i686-linux-gnu", "libm.so.6", abi.I386},
+		{"i686-linux-gnu", "libc.so.6", abi.I386},
+		{"powerpc-linux-gnu", "libc.so.6", abi.PowerPC},
+		{"aarch64-linux-gnu", "libc.so.6", abi.AArch64},
 	} {
 		t.Run(tt.target+"/"+tt.library, func(t *testing.T) {
 			tools := toolchain.For(tt.target)
@@ -91,7 +92,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 			tooltest.File(t, path, "libgmp-dev") // the C libraries come with the compilers
 			objdump := tooltest.Need(t, func() (toolchain.Command, error) { return tools.Binutil("objdump") })
 			objdump = objdump.With("-d", "-j", ".text", "--insn-width=16", path)
-			if tt.arch <= I386 {
+			if tt.arch <= abi.AMD64 {
 				objdump = objdump.With("-Mintel") // which spells out the size of each memory operand
 			}
 			if !*wholeLibraries {
@@ -102,7 +103,7 @@ func TestLibrariesAgreeWithObjdump(t *testing.T) {
 			unknown := map[string]int{}
 			total := 0
 			for _, want := range all {
-				if strings.Contains(want.text, "(bad)") || want.code[0] == 0x9b && tt.arch <= I386 {
+				if strings.Contains(want.text, "(bad)") || want.code[0] == 0x9b && tt.arch <= abi.AMD64 {
 					continue // objdump joins fwait to what follows
 				}
 				in, err := Decode(tt.arch, append(want.code, 0x90, 0x90), want.addr)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/epiphany"
 )
 
@@ -24,7 +25,7 @@ func StartEpiphany(executable string, c Config) (Machine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", executable, err)
 	}
-	s := &simulator{cpu: epiphany.New(image), arch: Epiphany.Arch(), entry: image.Entry}
+	s := &simulator{cpu: epiphany.New(image), arch: Describe(abi.Epiphany), entry: image.Entry}
 	s.cpu.Stdin, s.cpu.Stdout, s.cpu.Stderr = c.Stdin, c.Stdout, c.Stderr
 	return s, nil
 }

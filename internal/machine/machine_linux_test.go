@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
@@ -46,15 +47,15 @@ func (s *subject) registers() (r Registers) {
 func TestMachines(t *testing.T) {
 	for _, tt := range []struct {
 		name, target string
-		cpu          CPU
+		cpu          abi.Arch
 		first, float string // where work's arguments arrive; empty for the stack
 	}{
-		{"ptrace", "x86_64-linux-gnu", AMD64, "rdi", "xmm0"},
-		{"ptrace", "i686-linux-gnu", I386, "", ""},
-		{"qemu", "x86_64-linux-gnu", AMD64, "rdi", "xmm0"},
-		{"qemu", "i686-linux-gnu", I386, "", ""},
-		{"qemu", "powerpc-linux-gnu", PowerPC, "r3", "f1"},
-		{"qemu", "aarch64-linux-gnu", ARM64, "x0", "v0"},
+		{"ptrace", "x86_64-linux-gnu", abi.AMD64, "rdi", "xmm0"},
+		{"ptrace", "i686-linux-gnu", abi.I386, "", ""},
+		{"qemu", "x86_64-linux-gnu", abi.AMD64, "rdi", "xmm0"},
+		{"qemu", "i686-linux-gnu", abi.I386, "", ""},
+		{"qemu", "powerpc-linux-gnu", abi.PowerPC, "r3", "f1"},
+		{"qemu", "aarch64-linux-gnu", abi.AArch64, "x0", "v0"},
 	} {
 		t.Run(tt.name+"/"+tt.target, func(t *testing.T) {
 			t.Setenv("CALLFRAME_MACHINE", tt.name)
@@ -89,10 +90,10 @@ func TestMachines(t *testing.T) {
 
 type starter func(t *testing.T, argument string, stdout *os.File) *subject
 
-func build(t *testing.T, cpu CPU, tools toolchain.Toolchain) starter {
+func build(t *testing.T, cpu abi.Arch, tools toolchain.Toolchain) starter {
 	executable := filepath.Join(t.TempDir(), "program")
 	gcc := tooltest.Need(t, tools.GCC)
-	if cpu == ARM64 {
+	if cpu == abi.AArch64 {
 		gcc = gcc.With("-mno-outline-atomics")
 	}
 	tooltest.Output(t, gcc, "testdata/program.c", "-o", executable)

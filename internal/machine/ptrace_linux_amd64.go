@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
@@ -42,21 +43,21 @@ type ptraced struct {
 	killed  atomic.Bool
 }
 
-func startPtrace(cpu CPU, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
+func startPtrace(cpu abi.Arch, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
 	words, err := tools.Runner(executable)
 	if err != nil {
 		return nil, err
 	}
 	runtime.LockOSThread()
 	p := &ptraced{
-		arch: cpu.Arch(), cmd: c.command(words),
+		arch: Describe(cpu), cmd: c.command(words),
 		breakpoints: map[uint64]byte{}, tasks: map[int]*task{}, early: map[int]status{},
 	}
 	// In a session of its own the program can read the terminal, yet Ctrl-C does not reach it.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if err := withFixedAddresses(p.cmd.Start); err != nil {
 		runtime.UnlockOSThread()
-		if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) || cpu == I386 && errors.Is(err, unix.ENOEXEC) {
+		if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) || cpu == abi.I386 && errors.Is(err, unix.ENOEXEC) {
 			err = fmt.Errorf("%w (%w)", errNoPtrace, err)
 		}
 		return nil, err
@@ -179,7 +180,7 @@ func (p *ptraced) Registers(out *Registers) error {
 	out.PC = r.Rip
 	words := [...]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15}
 	for i, word := range words[:p.arch.Flags] {
-		if p.arch.CPU == I386 {
+		if p.arch.CPU == abi.I386 {
 			word = uint64(uint32(word))
 		}
 		out.Word[i] = word

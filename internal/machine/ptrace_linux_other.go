@@ -2,8 +2,11 @@
 
 package machine
 
-import "github.com/callframe-abi/callframe/internal/toolchain"
+import (
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+)
 
-func startPtrace(CPU, toolchain.Toolchain, string, Config) (Machine, error) {
+func startPtrace(abi.Arch, toolchain.Toolchain, string, Config) (Machine, error) {
 	return nil, errNoPtrace
 }

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
@@ -39,7 +40,7 @@ type emulated struct {
 	closed      bool
 }
 
-func startQEMU(cpu CPU, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
+func startQEMU(cpu abi.Arch, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
 	qemu, err := tools.QEMU()
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func startQEMU(cpu CPU, tools toolchain.Toolchain, executable string, c Config) 
 	defer func() { _ = os.RemoveAll(folder) }()
 	socket := filepath.Join(folder, "gdb")
 	q := &emulated{
-		arch: cpu.Arch(), cmd: c.command(qemu.With("-g", socket, executable)),
+		arch: Describe(cpu), cmd: c.command(qemu.With("-g", socket, executable)),
 		breakpoints: map[uint64]bool{}, strides: map[uint64][]uint64{},
 	}
 	q.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
@@ -197,7 +198,7 @@ func (q *emulated) Registers(out *Registers) (err error) {
 		}
 		out.Word[i] = q.arch.Uint(value)
 	}
-	if q.arch.CPU == ARM64 {
+	if q.arch.CPU == abi.AArch64 {
 		out.Word[q.arch.Flags] &= 0xf << 28
 	}
 	out.PC, err = q.pc()
@@ -220,7 +221,7 @@ func (q *emulated) Floats(out *Floats) error {
 			return err
 		}
 	}
-	if q.arch.CPU != AMD64 && q.arch.CPU != I386 {
+	if !q.arch.IsX86() {
 		return nil
 	}
 	var status [2]byte

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
@@ -20,8 +21,8 @@ var errNoPtrace = errors.New("ptrace is not available")
 // Start runs an executable up to its first instruction: under ptrace if this
 // CPU can run it, and otherwise under qemu. Setting CALLFRAME_MACHINE to qemu
 // chooses qemu always.
-func Start(cpu CPU, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
-	if !tools.Native() || cpu != AMD64 && cpu != I386 || os.Getenv("CALLFRAME_MACHINE") == "qemu" {
+func Start(cpu abi.Arch, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
+	if !tools.Native() || cpu != abi.AMD64 && cpu != abi.I386 || os.Getenv("CALLFRAME_MACHINE") == "qemu" {
 		return startQEMU(cpu, tools, executable, c)
 	}
 	m, err := startPtrace(cpu, tools, executable, c)

@@ -1,5 +1,7 @@
 package machine
 
+import "github.com/callframe-abi/callframe/abi"
+
 // stride returns the addresses at which one step from pc can end, for the
 // instructions that qemu cannot step, and nil for all others. It runs one
 // instruction too many after a system call, reports a trap as a finished step,
@@ -26,7 +28,7 @@ func (q *emulated) findStride(pc uint64) []uint64 {
 	}
 	word := q.arch.Order.Uint32(code[:])
 	switch q.arch.CPU {
-	case PowerPC:
+	case abi.PowerPC:
 		sc, trap, lwarx := encoding{0xfc000003, 0x44000002}, encoding{0xffffffff, 0x7fe00008}, encoding{0xfc0007fe, 0x7c000028}
 		if sc.matches(word) || trap.matches(word) {
 			return []uint64{pc + 4}
@@ -36,7 +38,7 @@ func (q *emulated) findStride(pc uint64) []uint64 {
 				return int64(int16(word &^ 3)), word>>26 == 16 // bc
 			})
 		}
-	case ARM64:
+	case abi.AArch64:
 		exception, loadExclusive := encoding{0xff000000, 0xd4000000}, encoding{0x3fc00000, 0x08400000}
 		if exception.matches(word) {
 			return []uint64{pc + 4}

@@ -20,7 +20,6 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/epiphany"
-	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
@@ -172,7 +171,7 @@ func (in *input) classifyELF() error {
 }
 
 func (p *Program) build(ctx context.Context, o Options, inputs []*input) (_ []piece, err error) {
-	if runtime.GOOS != "linux" && p.CPU != machine.Epiphany {
+	if runtime.GOOS != "linux" && p.Arch.CPU != abi.Epiphany {
 		return nil, toolchain.ErrNeedsLinux
 	}
 	if o.CC == nil {
@@ -242,7 +241,7 @@ func (p *Program) run(ctx context.Context, tool toolchain.Command) (string, erro
 // linked that way.
 func (p *Program) positionFlags(o Options, flag string) []string {
 	chosen := slices.ContainsFunc(o.CFlags, func(f string) bool { return f == "-pie" || f == "-static-pie" })
-	if chosen || p.CPU == machine.Epiphany {
+	if chosen || p.Arch.CPU == abi.Epiphany {
 		return nil
 	}
 	return []string{flag}
@@ -279,7 +278,7 @@ func flagValues(flags []string, name string) []string {
 
 func (p *Program) compiler(o Options) toolchain.Command {
 	cc := o.CC.With("-g").With(p.positionFlags(o, "-fno-pie")...)
-	if p.CPU == machine.Epiphany {
+	if p.Arch.CPU == abi.Epiphany {
 		cc = cc.With("-ffreestanding")
 	}
 	return cc.With(compileFlags(o.CFlags)...)
@@ -296,7 +295,7 @@ func (p *Program) compile(ctx context.Context, o Options, in *input) (err error)
 			return err
 		}
 	}
-	if in.kind == gasSource && p.CPU == machine.Epiphany {
+	if in.kind == gasSource && p.Arch.CPU == abi.Epiphany {
 		tool = tool.With("-Wa,-g") // this GCC does not pass its own -g on
 	}
 	if in.kind == nasmSource {
@@ -313,7 +312,7 @@ func (p *Program) compile(ctx context.Context, o Options, in *input) (err error)
 	}
 	tool = tool.With(source, "-o", in.object)
 	in.said, err = p.run(ctx, tool)
-	if p.CPU == machine.Epiphany && err != nil && strings.Contains(err.Error(), "unrecognizable insn") && len(flagValues(o.CFlags, "-O")) == 0 {
+	if p.Arch.CPU == abi.Epiphany && err != nil && strings.Contains(err.Error(), "unrecognizable insn") && len(flagValues(o.CFlags, "-O")) == 0 {
 		in.said, err = p.run(ctx, tool.With("-Og"))
 		in.said += in.path + ": compiled with -Og, because this GCC crashes at -O0 on multiplication, division and floats\n"
 	}
@@ -381,7 +380,7 @@ func (p *Program) link(ctx context.Context, o Options, inputs []*input) ([]piece
 }
 
 func (p *Program) runtimeFlags(ownStart bool) ([]string, error) {
-	if p.CPU == machine.Epiphany {
+	if p.Arch.CPU == abi.Epiphany {
 		if ownStart {
 			return epiphany.LinkFlags(), nil
 		}

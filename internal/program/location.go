@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/frame"
 	"github.com/callframe-abi/callframe/internal/machine"
 )
@@ -254,17 +255,17 @@ func (p *Program) frameBase(f *Function, s State) (uint64, bool) {
 // dwarfRegister names a register by its number in the CPU's psABI, or returns "".
 func (p *Program) dwarfRegister(n int) string {
 	words, firstVector := p.Arch.Flags, 0 // the general registers come before the flags
-	switch p.CPU {
-	case machine.AMD64:
+	switch p.Arch.CPU {
+	case abi.AMD64:
 		firstVector = 17
 		if n < 8 {
 			n = [...]int{0, 2, 1, 3, 6, 7, 5, 4}[n]
 		}
-	case machine.I386:
+	case abi.I386:
 		firstVector = 21
-	case machine.PowerPC:
+	case abi.PowerPC:
 		firstVector = 32
-	case machine.ARM64:
+	case abi.AArch64:
 		firstVector = 64
 	}
 	switch {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
-	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
@@ -21,9 +20,7 @@ type Program struct {
 	Name       string // for the reader: the files that it came from
 	Executable string
 	Target     *abi.Target
-	CPU        machine.CPU
 	Arch       *machine.Arch
-	ISA        isa.Arch
 	Entry      uint64
 	Functions  []*Function // by address
 	Emitted    bool        // its assembly is callframe's own, not hand-written
@@ -93,10 +90,10 @@ func (p *Program) Start(ctx context.Context, c machine.Config) (machine.Machine,
 }
 
 func (p *Program) start(c machine.Config) (machine.Machine, error) {
-	if p.CPU == machine.Epiphany {
+	if p.Arch.CPU == abi.Epiphany {
 		return machine.StartEpiphany(p.Executable, c)
 	}
-	return machine.Start(p.CPU, p.tools, p.Executable, c)
+	return machine.Start(p.Arch.CPU, p.tools, p.Executable, c)
 }
 
 // last returns the index of the last of n sorted addresses that is at most address, or -1.

@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"strings"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/machine"
 )
 
@@ -67,7 +68,7 @@ func (p *Program) findStubs(file *elf.File) {
 	}
 	for _, section := range file.Sections {
 		// PowerPC's stubs are at the end of the text.
-		if !strings.Contains(section.Name, "plt") && (p.CPU != machine.PowerPC || section.Name != ".text") {
+		if !strings.Contains(section.Name, "plt") && (p.Arch.CPU != abi.PowerPC || section.Name != ".text") {
 			continue
 		}
 		code := p.bytesAt(section.Addr)
@@ -102,8 +103,8 @@ func (p *Program) stubSlot(code []byte, pc, got uint64) (slot uint64, size int) 
 		}
 		return order.Uint32(code[at:])
 	}
-	switch p.CPU {
-	case machine.AMD64, machine.I386:
+	switch p.Arch.CPU {
+	case abi.AMD64, abi.I386:
 		if word(0)&^(1<<24) == 0xfa1e0ff3 { // endbr64, endbr32
 			size = 4
 		}
@@ -113,14 +114,14 @@ func (p *Program) stubSlot(code []byte, pc, got uint64) (slot uint64, size int) 
 		opcode, displacement := uint16(word(size)), uint64(int32(word(size+2)))
 		size += 6
 		switch {
-		case opcode == 0x25ff && p.CPU == machine.AMD64: // jmp *slot(%rip)
+		case opcode == 0x25ff && p.Arch.CPU == abi.AMD64: // jmp *slot(%rip)
 			return pc + uint64(size) + displacement, size
 		case opcode == 0x25ff: // jmp *slot
 			return uint64(uint32(displacement)), size
 		case opcode == 0xa3ff: // jmp *slot(%ebx)
 			return got + displacement, size
 		}
-	case machine.ARM64:
+	case abi.AArch64:
 		if word(0) == 0xd503245f { // bti c
 			size = 4
 		}
@@ -128,7 +129,7 @@ func (p *Program) stubSlot(code []byte, pc, got uint64) (slot uint64, size int) 
 			pages := int64(int32(adrp<<8)>>13)<<2 | int64(adrp>>29&3)
 			return (pc+uint64(size))&^0xfff + uint64(pages<<12) + uint64(ldr>>10&0xfff)*8, size + 16
 		}
-	case machine.PowerPC:
+	case abi.PowerPC:
 		if lis, lwz := word(0), word(4); lis>>16 == 0x3d60 && lwz>>16 == 0x816b && word(8) == 0x7d6903a6 { // then mtctr r11
 			return uint64(lis<<16 + uint32(int16(lwz))), 16
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/isa"
-	"github.com/callframe-abi/callframe/internal/machine"
 )
 
 type symbol struct {
@@ -207,7 +207,7 @@ func (p *Program) surveyLabels() (called, reached map[uint64]bool) {
 		}
 		fallsThrough := false
 		for pc := s.address; pc < end; {
-			in, err := isa.Decode(p.ISA, p.bytesAt(pc), pc)
+			in, err := isa.Decode(p.Arch.CPU, p.bytesAt(pc), pc)
 			if err != nil {
 				fallsThrough = false
 				break
@@ -232,7 +232,7 @@ func (p *Program) surveyLabels() (called, reached map[uint64]bool) {
 
 // isData reports whether a label in code stands on data, where a breakpoint would do harm.
 func (p *Program) isData(address uint64) bool {
-	if _, err := isa.Decode(p.ISA, p.bytesAt(address), address); err != nil && p.CPU != machine.AMD64 {
+	if _, err := isa.Decode(p.Arch.CPU, p.bytesAt(address), address); err != nil && p.Arch.CPU != abi.AMD64 {
 		return true
 	}
 	r, ok := p.rowAt(address)

@@ -9,16 +9,13 @@ import (
 	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
-	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
-// A cpu is one that programs can be run on, under each name that it has.
+// A cpu is one that programs can be run on, as an ELF header names it.
 type cpu struct {
 	target  string
-	cpu     machine.CPU
-	isa     isa.Arch
 	machine elf.Machine
 	class   elf.Class
 	data    elf.Data
@@ -27,11 +24,11 @@ type cpu struct {
 const elfEpiphany elf.Machine = 0x1223
 
 var cpus = []cpu{
-	{"x86_64-linux-gnu", machine.AMD64, isa.AMD64, elf.EM_X86_64, elf.ELFCLASS64, elf.ELFDATA2LSB},
-	{"i686-linux-gnu", machine.I386, isa.I386, elf.EM_386, elf.ELFCLASS32, elf.ELFDATA2LSB},
-	{"powerpc-linux-gnu", machine.PowerPC, isa.PPC32, elf.EM_PPC, elf.ELFCLASS32, elf.ELFDATA2MSB},
-	{"aarch64-linux-gnu", machine.ARM64, isa.ARM64, elf.EM_AARCH64, elf.ELFCLASS64, elf.ELFDATA2LSB},
-	{"epiphany-elf", machine.Epiphany, isa.Epiphany, elfEpiphany, elf.ELFCLASS32, elf.ELFDATA2LSB},
+	{"x86_64-linux-gnu", elf.EM_X86_64, elf.ELFCLASS64, elf.ELFDATA2LSB},
+	{"i686-linux-gnu", elf.EM_386, elf.ELFCLASS32, elf.ELFDATA2LSB},
+	{"powerpc-linux-gnu", elf.EM_PPC, elf.ELFCLASS32, elf.ELFDATA2MSB},
+	{"aarch64-linux-gnu", elf.EM_AARCH64, elf.ELFCLASS64, elf.ELFDATA2LSB},
+	{"epiphany-elf", elfEpiphany, elf.ELFCLASS32, elf.ELFDATA2LSB},
 }
 
 // Targets returns the names of the targets whose programs can be run.
@@ -91,16 +88,15 @@ func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(cpus, func(c cpu) bool { return c.target == p.Target.Name })
-	if i < 0 {
-		return CanRun(p.Target)
+	if err := CanRun(p.Target); err != nil {
+		return err
 	}
 	for _, in := range inputs {
 		if in.target != "" && in.target != p.Target.Name {
 			return fmt.Errorf("%s is for %s, not %s", in.path, in.target, p.Target)
 		}
 	}
-	p.CPU, p.ISA, p.Arch = cpus[i].cpu, cpus[i].isa, cpus[i].cpu.Arch()
+	p.Arch = machine.Describe(p.Target.Arch)
 	p.tools = toolchain.For(p.Target.Name)
 	return nil
 }

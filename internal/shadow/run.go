@@ -289,7 +289,7 @@ func (r *Run) decode(pc uint64) *isa.Inst {
 			code = code[:len(code)-1]
 		}
 	}
-	in, err := isa.Decode(r.Program.ISA, code[:min(len(code), isa.MaxLen)], pc)
+	in, err := isa.Decode(r.Program.Arch.CPU, code[:min(len(code), isa.MaxLen)], pc)
 	if err != nil {
 		in = &isa.Inst{Addr: pc, Text: "(not an instruction)", Unknown: true}
 	}

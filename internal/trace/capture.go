@@ -71,7 +71,7 @@ func newCapturer(run *shadow.Run, o Options, out *output, cancel context.CancelC
 }
 
 func x87Registers(a *machine.Arch) int {
-	if a.CPU == machine.AMD64 || a.CPU == machine.I386 {
+	if a.IsX86() {
 		return len(machine.Floats{}.X87)
 	}
 	return 0
