@@ -65,6 +65,8 @@ type Function struct {
 
 	// Defined says that it has a body.
 	Defined, Static bool
+	// Unprototyped says that it is only ever declared as "f()", which before C23 leaves its parameters unknown.
+	Unprototyped bool
 	// ExternC says that it is declared extern "C", or inside such a block.
 	ExternC bool
 	// Approximate says that its type stands for one of C++ that is passed alike: a reference has become a pointer, or noexcept is dropped.
@@ -77,7 +79,6 @@ type Function struct {
 
 	at, start int32
 	places    [][2]int32
-	open      bool
 }
 
 // A Type is a type that a text declares.

@@ -261,9 +261,9 @@ func (p *parser) newFunction(name *token) *Function {
 
 // describe gives f the type that a declarator has.
 func (p *parser) describe(f *Function, s *specifiers, d *declarator, signature *ctype.Func) {
-	f.Type, f.ResultSpan, f.start, f.places, f.open = signature, p.span(s.start, d.name.pos), s.start, nil, false
+	f.Type, f.ResultSpan, f.start, f.places, f.Unprototyped = signature, p.span(s.start, d.name.pos), s.start, nil, false
 	if d.params != nil {
-		f.places, f.open = d.params.places, d.params.empty
+		f.places, f.Unprototyped = d.params.places, d.params.empty
 	}
 	switch {
 	case f.Err != nil:
@@ -309,7 +309,7 @@ func (p *parser) redeclare(f *Function, s *specifiers, d *declarator, signature 
 	}
 	named := func(f *ctype.Func) bool { return len(f.Params) > 0 && f.Params[0].Name != "" }
 	moves := f.Included && !included
-	if !open && (f.open || moves || named(signature) && !named(old)) || d.problem != "" {
+	if !open && (f.Unprototyped || moves || named(signature) && !named(old)) || d.problem != "" {
 		p.describe(f, s, d, signature)
 		moves = moves || f.Included == included
 	}
@@ -331,7 +331,7 @@ func (p *parser) compatible(f *Function, b *ctype.Func, open bool) bool {
 	if b.Convention != "" && cmp.Or(a.Convention, "cdecl") != b.Convention || !same(a.Result, b.Result) {
 		return false
 	}
-	return f.open || open || a.Variadic == b.Variadic &&
+	return f.Unprototyped || open || a.Variadic == b.Variadic &&
 		slices.EqualFunc(a.Params, b.Params, func(x, y ctype.Param) bool { return same(x.Type, y.Type) })
 }
 
