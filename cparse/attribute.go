@@ -2,6 +2,7 @@ package cparse
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,7 @@ type attributes struct {
 	pos int32 // of the last that matters
 
 	convention string
-	regparm    uint8
+	regparm    uint8 // one more than its N, since regparm(0) also says something
 
 	packed, msStruct, gccStruct, transparent bool
 	alignas                                  bool // align is from _Alignas
@@ -164,7 +165,7 @@ func (p *parser) interpretConvention(a *attributes, name string) bool {
 		if n > 3 {
 			a.object("regparm takes 0 to 3 registers")
 		} else if p.dialect.i386 {
-			a.regparm = uint8(n)
+			a.regparm = uint8(n) + 1
 		}
 	case "pcs":
 		if variant := p.wordArgument(); variant != "aapcs-vfp" {
@@ -235,13 +236,33 @@ func (p *parser) wordArgument() string {
 	return strings.Trim(spell(p.skipBrackets()), `_"`)
 }
 
+// tellingAttributes are those that change layout or calls, under the condition on which a compiler has them.
+// A header that asks for one must hear the truth, or it would quietly declare something else.
+var tellingAttributes = [...]struct{ condition, names string }{
+	{"", "packed aligned vector_size mode transparent_union"},
+	{"__clang__", `ext_vector_type neon_vector_type neon_polyvector_type matrix_type address_space randomize_layout overloadable pascal
+		pass_object_size pass_dynamic_object_size vectorcall regcall preserve_most preserve_all swiftcall swiftasynccall intel_ocl_bicc aarch64_sve_pcs`},
+	{"!__clang__", "scalar_storage_order copy"},
+	{"__clang__|__i386__|__x86_64__", "cdecl stdcall fastcall thiscall regparm ms_abi sysv_abi"},
+	{"__clang__|__i386__|__x86_64__|__powerpc__", "ms_struct gcc_struct"},
+	{"__clang__ __i386__|__x86_64__|__aarch64__", "preserve_none"},
+	{"__clang__ __riscv", "riscv_vector_cc"},
+	{"__clang__|__aarch64__", "aarch64_vector_pcs"},
+	{"__clang__|__arm__", "pcs"},
+	{"__i386__|__x86_64__", "no_caller_saved_registers"},
+	{"!__aarch64__|__powerpc__", "interrupt"},
+	{"!__clang__ __i386__|__x86_64__", "sseregparm callee_pop_aggregate_return"},
+	{"!__clang__ __powerpc__", "altivec"},
+	{"!__clang__ __arm__", "isr"},
+}
+
 // knowsAttribute answers __has_attribute.
 func (pp *preprocessor) knowsAttribute(name string) bool {
-	switch name = strings.Trim(name, "_"); name {
-	case "packed", "aligned", "vector_size", "mode", "transparent_union":
-		return true
-	case "ms_abi", "sysv_abi", "ms_struct", "cdecl", "stdcall", "fastcall", "thiscall", "regparm":
-		return pp.dialect.holds("__i386__|__x86_64__")
+	name = strings.Trim(name, "_")
+	for _, row := range tellingAttributes {
+		if slices.Contains(strings.Fields(row.names), name) {
+			return pp.dialect.holds(row.condition)
+		}
 	}
 	return isHarmless(name)
 }

@@ -18,6 +18,7 @@ type parser struct {
 	fields      []field
 	declaring   token  // the name of the function being declared, for when its declaration fails
 	approximate bool   // the current declaration has lost something of C++
+	kernel      bool   // it uses a name of the Linux kernel
 	linkages    []bool // the open extern blocks: whether each is extern "C"
 }
 

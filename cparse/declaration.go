@@ -11,7 +11,7 @@ import (
 // declarations reads to the end of the input.
 func (p *parser) declarations() {
 	for p.forget(); !p.is(tEnd); p.forget() {
-		p.declaring, p.approximate = token{}, false
+		p.declaring, p.approximate, p.kernel = token{}, false, false
 		d := p.attempt(p.declaration)
 		if d == nil {
 			continue
@@ -282,9 +282,7 @@ func (p *parser) declareFunction(s *specifiers, d *declarator, defined bool) {
 		f = e.function
 	}
 	open := d.params != nil && d.params.empty
-	if d.params != nil && d.params.manual && p.dialect.i386 && signature.Convention == "" && !signature.Variadic {
-		p.warn(name.pos, "Microsoft's documentation leaves out WINAPI, which nearly all of Win32 has: add it, or give --conv stdcall")
-	}
+	p.noteUnwrittenConvention(d, &signature)
 	if f != nil && !p.compatible(f, &signature, open) {
 		p.warn(name.pos, "%s is declared again with another type; both are listed", clip(name.text))
 		f = nil
@@ -298,6 +296,17 @@ func (p *parser) declareFunction(s *specifiers, d *declarator, defined bool) {
 	f.Defined, f.Static, f.Label = f.Defined || defined, f.Static || s.static, cmp.Or(f.Label, d.label)
 	f.ExternC, f.Approximate = f.ExternC || s.externC || len(p.linkages) > 0 && p.linkages[len(p.linkages)-1], f.Approximate || p.approximate
 	name.sym.entity = &entity{function: f, value: value{typ: d.typ, object: true}}
+}
+
+// noteUnwrittenConvention warns of a prototype from a source whose functions have a convention that they do not name.
+func (p *parser) noteUnwrittenConvention(d *declarator, signature *ctype.Func) {
+	switch {
+	case !p.dialect.i386 || signature.Convention != "" || signature.Variadic:
+	case d.params != nil && d.params.manual:
+		p.warn(d.name.pos, "Microsoft's documentation leaves out WINAPI, which nearly all of Win32 has: add it, or give --conv stdcall")
+	case p.kernel && !p.dialect.windows:
+		p.warn(d.name.pos, "this looks like the Linux kernel, which is built with -mregparm=3: if so, give --conv regparm3")
+	}
 }
 
 // redeclare keeps the declaration that says most, preferring one in the file that was named.

@@ -329,8 +329,14 @@ func (p *parser) withConvention(t *ctype.Type, a *attributes, pointers int) *cty
 		f.Convention, f.Regparm = "", int(n[0]-'0')
 	}
 	a.setConvention(f.Convention)
-	f.Convention, f.Regparm = a.convention, cmp.Or(int(a.regparm), f.Regparm)
-	if f.Convention == "" {
+	if f.Convention = a.convention; a.regparm != 0 {
+		f.Regparm = int(a.regparm) - 1
+	}
+	switch {
+	case f.Convention != "":
+	case f.Regparm == 0:
+		f.Convention = "cdecl"
+	default:
 		f.Convention, f.Regparm = "regparm"+strconv.Itoa(f.Regparm), 0
 	}
 	return ctype.FuncOf(f)

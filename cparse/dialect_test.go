@@ -1,8 +1,10 @@
 package cparse_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +40,19 @@ func TestPredefinedMacros(t *testing.T) {
 	})
 }
 
+func TestHasAttribute(t *testing.T) {
+	var text strings.Builder
+	for _, name := range cparse.TellingAttributes() {
+		fmt.Fprintf(&text, "#if __has_attribute(__%s__)\nhas_%[1]s\n#endif\n", name)
+	}
+	eachCompiler(t, func(t *testing.T, target *abi.Target, cc toolchain.Command) {
+		got, err := cparse.Preprocess(text.String(), target, cparse.Options{})
+		if want := strings.Fields(compile(t, cc, text.String(), "-E", "-P")); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got  %s, %v\nwant %s", got, err, want)
+		}
+	})
+}
+
 // hasLibrary reports whether the compiler comes with the headers of the target's C library.
 func hasLibrary(target *abi.Target) bool {
 	return target.Compiler == abi.GCC && target.OS != abi.BareMetal
@@ -60,7 +75,8 @@ func TestDictionaryTypes(t *testing.T) {
 			cc = cc.With("-ffreestanding")
 		case target.OS == abi.Linux:
 			headers, least = "#define _GNU_SOURCE\n"+headers+includes(`stdio stdlib inttypes math wchar wctype uchar signal time locale pthread threads
-				poll search termios mqueue iconv langinfo stdatomic sys/types sys/wait sys/resource sys/eventfd sys/uio netinet/in linux/types`), 100
+				poll search termios mqueue iconv langinfo stdatomic sys/types sys/wait sys/resource sys/eventfd sys/uio netinet/in linux/types
+				errno fenv dlfcn regex malloc linux/aio_abi`), 100
 		default:
 			headers, least = headers+includes("stdio stdlib inttypes math wchar time sys/types winsock2 ws2tcpip"), 70
 		}
@@ -74,6 +90,36 @@ func TestDictionaryTypes(t *testing.T) {
 			compareDictionary(t, target, cc, "#define _FILE_OFFSET_BITS 64\n#define _TIME_BITS 64\n", headers)
 		}
 	})
+}
+
+var (
+	appleInclude = flag.String("apple-include", "", "the usr/include folder of a macOS SDK, to check the built-in types against")
+	jniInclude   = flag.String("jni-include", "", "the include folder of a JDK for Linux, to check the built-in types against")
+)
+
+// The same holds of the headers that are not needed otherwise, for those who have them.
+func TestDictionaryTypesElsewhere(t *testing.T) {
+	const apple = `stdio stdlib inttypes math wchar wctype signal time locale xlocale pthread poll search termios iconv langinfo nl_types regex fenv
+		sys/types sys/wait sys/resource sys/uio netinet/in MacTypes mach/mach dispatch/dispatch objc/runtime`
+	for _, tt := range []struct {
+		target, folder, headers string
+		least                   int
+	}{
+		{"aarch64-apple-darwin", *appleInclude, apple, 130},
+		{"x86_64-apple-darwin", *appleInclude, apple, 130},
+		{linux64, *jniInclude, "jni", 28},
+		{linux32, *jniInclude, "jni", 28},
+	} {
+		if tt.folder == "" {
+			continue
+		}
+		target := target(t, tt.target)
+		cc := compiler(t, target).With("-isystem", tt.folder, "-isystem", filepath.Join(tt.folder, "linux"))
+		compared := compareDictionary(t, target, cc, "", includes(tt.headers))
+		if t.Logf("%s: %d types", target, compared); compared < tt.least {
+			t.Errorf("%s: only %d types were compared", target, compared)
+		}
+	}
 }
 
 func compareDictionary(t *testing.T, target *abi.Target, cc toolchain.Command, features, headers string) (checked int) {

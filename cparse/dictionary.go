@@ -31,8 +31,8 @@ type entry struct {
 	condition  string
 	features   string // macros that the text must define
 	definition string
-	arguments  bool // it is followed by parentheses, whose contents $ stands for
-	foreign    bool // it is Win32's, and the target is not Windows
+	arguments  bool   // it is followed by parentheses, whose contents $ stands for
+	file       string // of the dictionary, without its extension
 }
 
 // A lookup remembers what the dictionary has for one symbol.
@@ -48,7 +48,7 @@ var (
 
 func loadDictionary() {
 	dictionary = make(map[string][]entry, 1024)
-	for _, file := range [...]string{"c", "posix", "windows", "decompilers"} {
+	for _, file := range [...]string{"c", "linux", "posix", "apple", "windows", "decompilers"} {
 		text, _ := builtin.ReadFile("builtin/" + file + ".txt") // embedded
 		var condition, features string
 		for line := range strings.Lines(string(text)) {
@@ -60,7 +60,7 @@ func loadDictionary() {
 			if cut <= 0 {
 				continue
 			}
-			e := entry{role: role(line[cut]), condition: condition, features: features, definition: strings.TrimSpace(line[cut+1:]), foreign: file == "windows"}
+			e := entry{role: role(line[cut]), condition: condition, features: features, definition: strings.TrimSpace(line[cut+1:]), file: file}
 			for name := range strings.FieldsSeq(line[:cut]) {
 				name, e.arguments = strings.CutSuffix(name, "()")
 				dictionary[name] = append(dictionary[name], e)
@@ -80,7 +80,7 @@ func (pp *preprocessor) define(name string) *entry {
 		return &entry{role: typeWord, definition: definition}
 	}
 	if definition := win32Type(name); definition != "" {
-		return &entry{role: typeWord, definition: definition, foreign: true}
+		return &entry{role: typeWord, definition: definition, file: "windows"}
 	}
 	if plain, ok := strings.CutPrefix(name, "__"); ok && strings.HasSuffix(name, "_t") && len(name) < 32 { // __off_t is off_t
 		return pp.define(plain)
@@ -154,6 +154,7 @@ func (p *parser) expandWord(r role) bool {
 	if e == nil {
 		return false
 	}
+	p.kernel = p.kernel || e.file == "linux"
 	var arguments, with []token
 	if e.arguments && p.peek(1).kind == '(' && (e.definition != "" || !p.opensPointer(1)) {
 		n = p.past(1)
@@ -208,10 +209,14 @@ func (p *parser) readDefinition(text string, use *token) (t *ctype.Type) {
 	return t
 }
 
-// noteForeign warns, once, of a Win32 type on another system.
-func (p *parser) noteForeign(t *token) {
-	if known := t.sym.lookup; t.sym.entity == nil && t.sym.tag == nil && known != nil && known.entry != nil &&
-		known.foreign && !p.dialect.windows && !p.inDictionary {
+// noteOrigin is told of each type name used. It warns, once, of a Win32 type on another system.
+func (p *parser) noteOrigin(t *token) {
+	known := t.sym.lookup
+	if t.sym.entity != nil || t.sym.tag != nil || known == nil || known.entry == nil || p.inDictionary {
+		return
+	}
+	p.kernel = p.kernel || known.file == "linux"
+	if known.file == "windows" && !p.dialect.windows {
 		p.warn(t.pos, "taking Win32's names for what they are on Windows, though the target is %s (-t chooses another)", p.dialect.target)
 	}
 }

@@ -33,6 +33,14 @@ func DictionaryTypes() []string {
 	return names
 }
 
+// TellingAttributes returns the attributes that change layout or calls.
+func TellingAttributes() (names []string) {
+	for _, row := range tellingAttributes {
+		names = append(names, strings.Fields(row.names)...)
+	}
+	return names
+}
+
 // Preprocess returns the tokens that the parser would be given.
 func Preprocess(text string, target *abi.Target, options Options) (tokens []string, err error) {
 	pp := newPreprocessor(target, &options, len(text))

@@ -163,6 +163,8 @@ func (p *parser) unknownSpecifier(s *specifiers, where context) bool {
 		p.dropUnknown(&s.attributes, harm)
 	case p.peek(1).keyword().namesType() && !p.peek(1).first:
 		p.fail(t.pos, "%s is not a type or a keyword", clip(t.text))
+	case where == inParams && strings.HasPrefix(t.text, "SYS_") && (p.peek(1).kind == ',' || p.peek(1).kind == ')'):
+		p.fail(t.pos, "%s is a system call's number, not a parameter: the function is long syscall(long number, ...), and --varargs gives the rest", clip(t.text))
 	default:
 		s.base = ctype.Opaque(t.text, "the type "+clip(t.text)+" is not known, and its size and members decide where it goes: "+
 			"put its typedef first, or name the header that defines it")

@@ -38,10 +38,17 @@ var pastes = []paste{
 		"void f(void *v, unsigned int n, void *o, long long at)", ""},
 	{"its callbacks", linux64, "void f(int (*cmp)(const void [.size], const void [.size * 2]), ... /* mode_t m */);", "void f(int (*cmp)(void *, void *), ...)", ""},
 	{"its complex", linux64, "double complex f(float complex, struct in_addr in)", "_Complex double f(_Complex float, struct in_addr in)", ""},
+	{"its enum", linux64, "long f(enum __ptrace_request op)", "long f(enum __ptrace_request op)", ""},
 	{"its two forms", linux64, "int f(int);\nint f(int, mode_t);", "int f(int)\nint f(int, unsigned int)", "declared again"},
 	{"its feature macros", linux32, "#define _FILE_OFFSET_BITS 64 /* See... */\noff_t f(__off_t);", "long long f(long)", ""},
 	{"glibc", linux32, "extern __off_t f (const char *__restrict __s, int __in)\n __THROW __nonnull ((1)) __wur;", "long f(void *__s, int __in)", ""},
-	{"the kernel", linux32, "asmlinkage long __init f(char __user *buf, u64 n);", "long f(void *buf, unsigned long long n)", ""},
+	{"the kernel", linux32, "asmlinkage long __init f(char __user *buf, u64 n);", "long __cdecl f(void *buf, unsigned long long n)", ""},
+	{"which has its own convention", linux32, "void *f(size_t n, gfp_t flags);", "void *f(unsigned int n, unsigned int flags)", "--conv regparm3"},
+	{"on i386 alone", linux64, "irqreturn_t __sched f(umode_t m) __acquires(l);", "enum f(unsigned short m)", ""},
+	{"and its own dev_t", linux64, "#define __KERNEL__\nvoid f(dev_t);", "void f(unsigned int)", ""},
+	{"a driver", msvc32, "PVOID NTAPI f(POOL_TYPE t, KIRQL i, PRKEVENT e);", "void *__stdcall f(unsigned int t, unsigned char i, void *e)", ""},
+	{"JNI", msvc32, "JNIEXPORT jlong JNICALL f(JNIEnv *e, jfloatArray a, jvalue v);", "long long __stdcall f(void *e, void *a, union v)", ""},
+	{"Apple", "arm64-apple-macos", "CF_EXPORT CFRange f(id self, SEL op, NSRect r) API_AVAILABLE(macos(10.0));", "struct f(void *self, void *op, struct CGRect r)", ""},
 
 	{"Microsoft's pages", msvc64, "C++\n\nCopy\nHANDLE F(\n [in, optional] LPCWSTR a,\n [in] DWORD b,\n [out, size_is(b)] PHKEY c,\n [in] POINT d\n);",
 		"void *F(void *a, unsigned long b, void *c, struct tagPOINT d)", ""},
@@ -101,6 +108,7 @@ func TestPastedText(t *testing.T) {
 // Each text is followed by a good declaration, which must not be lost.
 var mistakes = []struct{ kind, text, want string }{
 	{"an unknown type by value", "float f(int a, Ray r);", "skip f <input>:1:16: the type Ray is not known"},
+	{"a man page's system call", "long syscall(SYS_futex, int *p);", "SYS_futex is a system call's number"},
 	{"inside a struct", "struct s { Ray r; }; void f(struct s);", "skip f <input>:1:29: the type Ray is not known"},
 	{"an undefined struct", "struct e f(void);", "skip f <input>:1:1: struct e is declared but not defined"},
 	{"an undefined enum", "void f(enum e);", "skip f <input>:1:8: enum e is not defined"},

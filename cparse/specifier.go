@@ -206,7 +206,7 @@ func (p *parser) namedSpecifier(s *specifiers, where context) bool {
 		return p.decoration(&s.attributes, where)
 	}
 	if typ := p.typeNamed(t); typ != nil && (s.basic[kComplex] == 0 || typ.Kind().IsFloat()) {
-		p.noteForeign(t)
+		p.noteOrigin(t)
 		p.approximate = p.approximate || t.sym.entity != nil && t.sym.entity.approximate
 		s.base = typ
 		p.advance()

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/cparse"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
 var update = flag.Bool("update", false, "write builtin/win32.tsv from the installed MinGW headers")
@@ -38,10 +40,22 @@ const win32Headers = `#define WIN32_LEAN_AND_MEAN
 #include <wincrypt.h>
 `
 
-// win32Typedefs returns the typedefs of the Windows headers whose names are written as Win32's are.
+// win32Typedefs returns the typedefs of the headers for drivers and, over those, of the headers for programs.
 func win32Typedefs(t *testing.T, target *abi.Target) map[string]*ctype.Type {
 	t.Helper()
-	unit := parse(t, compile(t, compiler(t, target), win32Headers, "-E"), target, cparse.Options{Preprocessed: true})
+	cc := compiler(t, target)
+	for _, dir := range toolchain.For(target.Name).IncludeDirs() {
+		cc = cc.With("-idirafter", filepath.Join(dir, "ddk"))
+	}
+	types := upperCaseTypedefs(t, target, compile(t, cc, "#include <wdm.h>\n", "-E"))
+	maps.Copy(types, upperCaseTypedefs(t, target, compile(t, cc, win32Headers, "-E")))
+	return types
+}
+
+// upperCaseTypedefs returns the typedefs whose names are written as Win32's are.
+func upperCaseTypedefs(t *testing.T, target *abi.Target, preprocessed string) map[string]*ctype.Type {
+	t.Helper()
+	unit := parse(t, preprocessed, target, cparse.Options{Preprocessed: true})
 	types := map[string]*ctype.Type{}
 	for _, typ := range unit.Types {
 		if name, _ := typ.Type.Typedef(); name == typ.Name {
@@ -126,7 +140,7 @@ func portable(narrow, wide *ctype.Type) string {
 			return spelled
 		}
 		return "void *"
-	case k == ctype.KindEnum:
+	case k == ctype.KindEnum && wide.Kind() == k:
 		return narrow.Elem().String()
 	case k == ctype.KindLong && wide.Kind() == k: // which are not long everywhere
 		return "LONG"

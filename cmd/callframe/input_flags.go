@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -59,6 +60,10 @@ func (f *inputFlags) parse(cmd *cobra.Command, source *input.Source, target *abi
 	result, err := source.For(cmd.Context(), target)
 	if result == nil {
 		return nil, err
+	}
+	if conv := cmd.Flags().Lookup("conv"); conv != nil && conv.Changed {
+		// That advice has been taken.
+		result.Warnings = slices.DeleteFunc(result.Warnings, func(d *cparse.Diagnostic) bool { return strings.Contains(d.Message, "give --conv") })
 	}
 	for _, warning := range result.Warnings[:min(len(result.Warnings), shownWarnings)] {
 		f.warn(cmd, warning)
