@@ -69,7 +69,8 @@ type Function struct {
 	Unprototyped bool
 	// ExternC says that it is declared extern "C", or inside such a block.
 	ExternC bool
-	// Approximate says that its type stands for one of C++ that is passed alike: a reference has become a pointer, or noexcept is dropped.
+	// Approximate says that Type is passed as the real one is, but has another C++ name: a reference or a block has
+	// become a pointer, noexcept is dropped, or a built-in stand-in serves for a type that the text does not define.
 	Approximate bool
 	// Included says that only included files declare it.
 	Included bool

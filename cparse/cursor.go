@@ -17,7 +17,7 @@ type parser struct {
 	steps       []step // of the declarators being read, innermost last
 	fields      []field
 	declaring   token  // the name of the function being declared, for when its declaration fails
-	approximate bool   // the current declaration has lost something of C++
+	approximate bool   // the current declaration has lost something that a C++ name shows
 	kernel      bool   // it uses a name of the Linux kernel
 	linkages    []bool // the open extern blocks: whether each is extern "C"
 }

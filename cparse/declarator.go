@@ -93,8 +93,8 @@ func (p *parser) stars(where context) {
 	for star := -1; ; {
 		switch t := p.tok(); {
 		case t.kind == '*' || t.kind == '^' || t.kind == '&' || t.kind == tAnd:
+			p.approximate = p.approximate || t.kind != '*'
 			if t.kind != '*' && t.kind != '^' { // a block is a pointer too
-				p.approximate = true
 				p.warn(t.pos, "a C++ reference is taken for the pointer that it is passed as")
 			}
 			flush()

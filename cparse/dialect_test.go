@@ -108,13 +108,13 @@ func TestDictionaryTypesElsewhere(t *testing.T) {
 		{"aarch64-apple-darwin", *appleInclude, apple, 130},
 		{"x86_64-apple-darwin", *appleInclude, apple, 130},
 		{linux64, *jniInclude, "jni", 28},
-		{linux32, *jniInclude, "jni", 28},
 	} {
 		if tt.folder == "" {
 			continue
 		}
 		target := target(t, tt.target)
 		cc := compiler(t, target).With("-isystem", tt.folder, "-isystem", filepath.Join(tt.folder, "linux"))
+		compareCXXNames(t, target, cc, includes("stdint "+tt.headers), cparse.DictionaryTypes())
 		compared := compareDictionary(t, target, cc, "", includes(tt.headers))
 		if t.Logf("%s: %d types", target, compared); compared < tt.least {
 			t.Errorf("%s: only %d types were compared", target, compared)

@@ -38,7 +38,8 @@ type entry struct {
 // A lookup remembers what the dictionary has for one symbol.
 type lookup struct {
 	*entry
-	typ *ctype.Type
+	typ     *ctype.Type
+	standIn bool // typ, or a type in it, is only passed as the real one is
 }
 
 var (
@@ -186,15 +187,20 @@ func (p *parser) builtinType(t *token) *ctype.Type {
 	known := t.sym.lookup
 	if known.typ == nil {
 		known.typ = ctype.Opaque(t.text, t.text+" is defined by itself") // which only the text's own typedefs can bring about
-		known.typ = p.readDefinition(e.definition, t).Named(t.text)
+		known.typ, known.standIn = p.readDefinition(e.definition, t)
+		known.typ = known.typ.Named(t.text)
 	}
 	return known.typ
 }
 
-// readDefinition reads a type from the dictionary.
-func (p *parser) readDefinition(text string, use *token) (t *ctype.Type) {
+// readDefinition reads a type from the dictionary, and says whether it is or holds a stand-in.
+func (p *parser) readDefinition(text string, use *token) (t *ctype.Type, standIn bool) {
 	if reason, ok := strings.CutPrefix(text, "!"); ok {
-		return ctype.Opaque(use.text, use.text+" is not modelled:"+reason)
+		return ctype.Opaque(use.text, use.text+" is not modelled:"+reason), false
+	}
+	if rest, ok := strings.CutPrefix(text, "~"); ok {
+		t, _ = p.readDefinition(rest, use)
+		return t, true
 	}
 	tokens := p.tokenize(text, use)
 	for i, part := range tokens {
@@ -204,19 +210,20 @@ func (p *parser) readDefinition(text string, use *token) (t *ctype.Type) {
 	}
 	inner := parser{preprocessor: p.preprocessor, cursor: cursorOver(tokens, use.end), unit: &Unit{}, depth: p.depth, inDictionary: true}
 	if d := inner.attempt(func() { t = inner.typeName() }); d != nil {
-		return ctype.Opaque(use.text, "the built-in definition of "+use.text+" does not fit this text: "+d.Message)
+		return ctype.Opaque(use.text, "the built-in definition of "+use.text+" does not fit this text: "+d.Message), false
 	}
-	return t
+	return t, inner.approximate
 }
 
 // noteOrigin is told of each type name used. It warns, once, of a Win32 type on another system.
 func (p *parser) noteOrigin(t *token) {
 	known := t.sym.lookup
-	if t.sym.entity != nil || t.sym.tag != nil || known == nil || known.entry == nil || p.inDictionary {
+	if t.sym.entity != nil || t.sym.tag != nil || known == nil || known.entry == nil {
 		return
 	}
+	p.approximate = p.approximate || known.standIn
 	p.kernel = p.kernel || known.file == "linux"
-	if known.file == "windows" && !p.dialect.windows {
+	if known.file == "windows" && !p.dialect.windows && !p.inDictionary {
 		p.warn(t.pos, "taking Win32's names for what they are on Windows, though the target is %s (-t chooses another)", p.dialect.target)
 	}
 }
@@ -230,8 +237,8 @@ func (p *parser) complete(t *ctype.Type, at int32) {
 		return
 	}
 	if e := p.define(t.Kind().String() + "." + t.Tag()); e != nil {
-		body := p.readDefinition(t.Kind().String()+" "+e.definition, &token{text: t.Tag(), pos: at, end: at}).Record()
-		if body != nil && t.Record() == nil {
+		defined, _ := p.readDefinition(t.Kind().String()+" "+e.definition, &token{text: t.Tag(), pos: at, end: at})
+		if body := defined.Record(); body != nil && t.Record() == nil {
 			t.Define(*body)
 		}
 	}

@@ -60,6 +60,7 @@ var pastes = []paste{
 	{"COM", msvc32, "STDAPI_(ULONG) F(VOID); STDAPI G(REFIID id);", "unsigned long __stdcall F(void)\nlong __stdcall G(void *id)", ""},
 	{"a callback type", msvc32, "typedef LRESULT (CALLBACK* P)(HWND, WPARAM);", "long __stdcall P(void *, unsigned int)", ""},
 	{"a built-in one", msvc64, "WNDPROC", "long long WNDPROC(void *, unsigned int, unsigned long long, long long)", ""},
+	{"whose result is as wide as a pointer", msvc64, "FARPROC", "long long FARPROC(void)", ""},
 	{"Win32 elsewhere", linux64, "DWORD f(LPARAM a, WCHAR c)", "unsigned int f(long a, unsigned short c)", "Win32"},
 	{"the text's own names win", msvc32, "typedef double DWORD;\n#define WINAPI\nDWORD WINAPI f(void);", "double f(void)", ""},
 

@@ -246,7 +246,8 @@ func (p *parser) enum(s *specifiers) *ctype.Type {
 	case fixed != nil || p.dialect.model.Records == ctype.MicrosoftRecords:
 		t = ctype.EnumOf(name.text, cmp.Or(fixed, ctype.Int))
 	case p.define("enum."+name.text) != nil:
-		return ctype.EnumOf(name.text, p.readDefinition(p.define("enum."+name.text).definition, &name))
+		base, _ := p.readDefinition(p.define("enum."+name.text).definition, &name)
+		return ctype.EnumOf(name.text, base)
 	default:
 		return ctype.Opaque("enum "+name.text, "enum "+clip(name.text)+" is not defined, so its size is unknown: put its definition first")
 	}

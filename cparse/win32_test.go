@@ -129,19 +129,23 @@ func writeWin32Table(t *testing.T, narrow, wide map[string]*ctype.Type) {
 func portable(narrow, wide *ctype.Type) string {
 	switch k := narrow.Kind(); {
 	case k == ctype.KindPointer && wide.Kind() == k:
-		_, of := narrow.Typedef()
-		for name, inner := of.Typedef(); name != ""; name, inner = of.Typedef() {
-			of = inner
-		}
+		of := withoutTypedefs(narrow)
 		if of.Elem().Kind().IsInteger() && of.Elem().Kind() != wide.Elem().Kind() {
 			return portable(of.Elem(), wide.Elem()) + " *"
 		}
-		if spelled := of.String(); !strings.ContainsAny(spelled, "{[") {
+		anyConvention := strings.NewReplacer("__stdcall ", "", "__cdecl ", "", "__fastcall ", "")
+		switch spelled := of.String(); {
+		case strings.ContainsAny(spelled, "{[") || anyConvention.Replace(spelled) != withoutTypedefs(wide).String():
+			return "~ void *"
+		case strings.Contains(spelled, "ID *const"): // REFIID, which is a reference in C++
+			return "~ " + spelled
+		default:
 			return spelled
 		}
-		return "void *"
 	case k == ctype.KindEnum && wide.Kind() == k:
-		return narrow.Elem().String()
+		return "~ " + narrow.Elem().String()
+	case standsFor(narrow, "wchar_t"):
+		return "WCHAR"
 	case k == ctype.KindLong && wide.Kind() == k: // which are not long everywhere
 		return "LONG"
 	case k == ctype.KindULong && wide.Kind() == k:
@@ -154,4 +158,20 @@ func portable(narrow, wide *ctype.Type) string {
 		return map[ctype.Kind]string{ctype.KindUInt: "uintptr_t", ctype.KindULong: "__win32_ulong_ptr"}[k]
 	}
 	return ""
+}
+
+func standsFor(t *ctype.Type, typedef string) bool {
+	for name, of := t.Typedef(); name != ""; name, of = of.Typedef() {
+		if name == typedef {
+			return true
+		}
+	}
+	return false
+}
+
+func withoutTypedefs(t *ctype.Type) *ctype.Type {
+	for name, of := t.Typedef(); name != ""; name, of = t.Typedef() {
+		t = of
+	}
+	return t
 }

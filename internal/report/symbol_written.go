@@ -25,7 +25,8 @@ func LinkerName(f *cparse.Function, conv *abi.Convention, language symbol.Langua
 		language = symbol.AsC
 	}
 	if f.Approximate && language == symbol.AsCXX && f.Label == "" {
-		return "", "", fmt.Errorf("%s: C++ names are written over only C's types, and it has a reference or noexcept", f.Name)
+		return "", "", fmt.Errorf("%s: a C++ name spells out each type, and this has a reference, a block or noexcept, which C lacks, "+
+			"or a type that is built in only by its size: put that one's definition first, or name its header", f.Name)
 	}
 	if name = f.Label; name == "" {
 		signature := signatureUnder(f, conv)
