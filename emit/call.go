@@ -224,7 +224,8 @@ func (c *call) target() target {
 	}
 	// Only regparm3 leaves no register, and x86 can call through memory.
 	at := c.callee.first()
-	if c.tail || at.kind != inMemory || !at.inFrame() {
+	lasts := at.inFrame() || at.anchor == byRegister && c.plan.Convention.Preserves(at.reg)
+	if c.tail || at.kind != inMemory || !lasts {
 		f.u.failf("%s: the arguments leave no register for the callee's address: keep it in a local, and make an ordinary call", f.symbol)
 	}
 	return target{at: at}

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,44 +17,64 @@ import (
 // It takes the arguments from the struct, and leaves the result there. It has the target's default convention.
 // If it cannot, it writes nothing and says why.
 func (u *Unit) Caller(name, callee string, p *abi.Plan) error {
-	return u.attempt(func() error {
-		var fields []ctype.Field
-		for i := range p.Params {
-			fields = append(fields, ctype.Field{Name: frame.ParamName(p, i), Type: p.Params[i].Type})
+	return u.attempt(func() error { return u.caller(name, &call{plan: p, name: callee}, nil) })
+}
+
+// PointerCaller is [Unit.Caller] for any function with plan p. Its address is the struct's first member.
+func (u *Unit) PointerCaller(name string, p *abi.Plan) error {
+	pointer := []ctype.Field{{Name: "function", Type: ctype.PointerTo(ctype.FuncOf(*p.Func))}}
+	return u.attempt(func() error { return u.caller(name, &call{plan: p}, pointer) })
+}
+
+// caller writes the function that makes c. pointer is the member that holds the callee's address, if one does.
+func (u *Unit) caller(name string, c *call, pointer []ctype.Field) error {
+	p, fields := c.plan, pointer
+	for i := range p.Params {
+		fields = appendMember(fields, frame.ParamName(p, i), p.Params[i].Type)
+	}
+	result := len(fields)
+	if p.Result.Type.Kind() != ctype.KindVoid {
+		fields = appendMember(fields, "result", p.Result.Type)
+	}
+	offsets, err := u.layOutCall(name, c.name, p, fields)
+	if err != nil {
+		return err
+	}
+	f, base, err := u.enterCaller(name, p)
+	if err != nil {
+		return err
+	}
+	member := func(i int) Operand { return Mem(base, offsets[i]).As(fields[i].Type).Named(fields[i].Name) }
+	c.f = f
+	if pointer != nil {
+		c.callee = member(0)
+	}
+	for i := len(pointer); i < result; i++ {
+		c.args = append(c.args, member(i))
+	}
+	if p.Result.Pass == abi.Indirect {
+		c.result = member(result)
+	}
+	u.add("", "")
+	if returned := c.call(); p.Result.Pass == abi.Direct {
+		if !p.Convention.Preserves(base) {
+			base = p.Convention.Lisp.Symbol
+			f.Move(Reg(base), f.Arg(0))
 		}
-		returns := p.Result.Type.Kind() != ctype.KindVoid
-		if returns {
-			fields = append(fields, ctype.Field{Name: "result", Type: p.Result.Type})
-		}
-		members, err := u.layOutCall(name, callee, p, fields)
-		if err != nil {
-			return err
-		}
-		f, base, err := u.enterCaller(name, p)
-		if err != nil {
-			return err
-		}
-		operands := make([]Operand, len(members))
-		for i, offset := range members {
-			operands[i] = Mem(base, offset).As(fields[i].Type).Named(fields[i].Name)
-		}
-		c := &call{f: f, plan: p, name: callee, args: operands[:len(p.Params)]}
-		if p.Result.Pass == abi.Indirect {
-			c.result = operands[len(p.Params)]
-		}
-		u.add("", "")
-		if result := c.call(); p.Result.Pass == abi.Direct {
-			if !p.Convention.Preserves(base) {
-				base = p.Convention.Lisp.Symbol
-				f.Move(Reg(base), f.Arg(0))
-			}
-			f.Move(Mem(base, members[len(p.Params)]).As(p.Result.Type), result)
-		}
-		u.add("", "")
-		f.Return(Operand{})
-		f.End()
-		return nil
-	})
+		f.Move(member(result), returned)
+	}
+	u.add("", "")
+	f.Return(Operand{})
+	f.End()
+	return nil
+}
+
+// appendMember adds a field under a name that no earlier one has, since a parameter may be called result.
+func appendMember(fields []ctype.Field, name string, t *ctype.Type) []ctype.Field {
+	for slices.ContainsFunc(fields, func(f ctype.Field) bool { return f.Name == name }) {
+		name += "_"
+	}
+	return append(fields, ctype.Field{Name: name, Type: t})
 }
 
 // layOutCall returns the offsets of the struct's members, and shows the struct in a comment.
@@ -62,7 +83,7 @@ func (u *Unit) layOutCall(name, callee string, p *abi.Plan, fields []ctype.Field
 	if err != nil {
 		return nil, err
 	}
-	u.Comment(fmt.Sprintf("Calls %s under %s, on %s.\nvoid %s(struct {", declaration(callee, p.Func), p.Convention.Name, u.target, name))
+	u.Comment(fmt.Sprintf("Calls %s under %s, on %s.\nvoid %s(struct {", declaration(cmp.Or(callee, "(*function)"), p.Func), p.Convention.Name, u.target, name))
 	for _, m := range layout.Members {
 		u.Comment(fmt.Sprintf("    %-24s at %d", m.Type.Declare(m.Name)+";", m.Offset))
 		offsets = append(offsets, m.Offset)

@@ -73,6 +73,25 @@ func TestVariadics(t *testing.T) {
 	})
 }
 
+// TestPointerCaller calls through a pointer under each C convention. regparm3 leaves no register for it.
+func TestPointerCaller(t *testing.T) {
+	eachTarget(t, runnable, func(t *testing.T, target *abi.Target) {
+		u := emit.New(target, emit.GAS)
+		var program, body listing
+		for _, c := range target.Conventions() {
+			if c.Lisp != nil {
+				continue
+			}
+			plan, d := lower(c, "int f(int function, int result, int c, int d)"), dialect{c}
+			check(t, u.PointerCaller("call_"+c.Name, plan))
+			program.add("void call_%s(void *); %s { return %s * 1000 + %s * 100 + %s * 10 + %s; }", c.Name, d.declare("callee_"+c.Name, plan.Func),
+				d.param(plan.Func, 0), d.param(plan.Func, 1), d.param(plan.Func, 2), d.param(plan.Func, 3))
+			body.add("{ struct { void *f; int a, b, c, d, result; } s = {callee_%s, 1, 2, 3, 4}; call_%[1]s(&s); check(s.result == 1234); }", c.Name)
+		}
+		newMachine(t, target).expect(text(t, u), checking+program.String()+"int main(void) {"+body.String()+"return 0; }", "")
+	})
+}
+
 // TestLargeAndOddValues passes structs of sizes that take each way of copying. Each ends at the end of the caller's struct.
 func TestLargeAndOddValues(t *testing.T) {
 	eachTarget(t, runnable, func(t *testing.T, target *abi.Target) {

@@ -125,6 +125,9 @@ func (s skeleton) explainRules() {
 			kept = append(kept, r)
 		}
 	}
+	if link := s.conv.Target.Arch.LR(); link != abi.NoReg && !slices.ContainsFunc(fr.Saved, func(saved frame.Slot) bool { return saved.Reg == link }) {
+		kept = append(kept, link)
+	}
 	if len(kept) > 0 {
 		s.Comment("Leave these as they are: " + s.list(kept) + ".")
 	}

@@ -104,6 +104,7 @@ func newEmitCallCommand() *cobra.Command {
 		Long: `Emit call writes the caller's side: loading or pushing the arguments, the call,
 cleaning up, and collecting the result. It comes inside a small C function,
 call_NAME, that takes a pointer to a struct of the arguments and the result.
+If INPUT is a function pointer, the struct starts with the address to call.
 
 With --tail-from it writes that function instead, ending in a jump, or says why
 the conventions forbid one.`,
@@ -130,8 +131,13 @@ the conventions forbid one.`,
 			return err
 		}
 		return out.write(cmd, scope.Convention.Target, func(u *emit.Unit) error {
-			if *tailFrom == "" {
-				return u.Caller(cmp.Or(*name, "call_"+callee.Name), callee.AssemblyName(), callee.Plan)
+			switch caller := cmp.Or(*name, "call_"+callee.Name); {
+			case *tailFrom == "" && fn.Pointer:
+				return u.PointerCaller(caller, callee.Plan)
+			case *tailFrom == "":
+				return u.Caller(caller, callee.AssemblyName(), callee.Plan)
+			case fn.Pointer:
+				return usagef("--tail-from needs a function to jump to, and %s is a type or a pointer", fn.Name)
 			}
 			scope.Varargs = nil
 			caller, err := scope.Declared(*tailFrom)
@@ -174,6 +180,9 @@ Between C and lisp, integers are boxed and unboxed as fixnums.`,
 		fn, scope, err := one.read(cmd, args[0])
 		if err != nil {
 			return err
+		}
+		if fn.Pointer && thunk.Callee == "" {
+			return usagef("%s is a type or a pointer, so name the function to call with --callee", fn.Name)
 		}
 		target := scope.Convention.Target
 		if thunk.From, err = choose.Convention(target, *from); err != nil {

@@ -136,6 +136,9 @@ func (f functionFlags) frame(cmd *cobra.Command, argument string, text *needs.Te
 	if err != nil {
 		return report.Frame{}, err
 	}
+	if fn.Defined && text.Locals == "" && len(text.Calls) == 0 {
+		warnf(cmd, "the body of %s is not read: give its variables with --locals, and its callees with --calls", fn.Name)
+	}
 	varargs := scope.Varargs
 	if len(text.Calls) > 0 {
 		varargs = nil // they are the callees'

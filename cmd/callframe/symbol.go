@@ -18,10 +18,11 @@ import (
 )
 
 type symbolFlags struct {
-	in, of, language string
-	targets          *targetFlags
-	input            *inputFlags
-	output           *outputFlags
+	in           []string
+	of, language string
+	targets      *targetFlags
+	input        *inputFlags
+	output       *outputFlags
 }
 
 func newSymbolCommand() *cobra.Command {
@@ -35,7 +36,7 @@ the arguments are. With no NAME it rewrites the names in standard input.
 
 With --in it looks for NAME in an object, an archive, an import library or a
 shared library. If NAME is not there it says what is, and what to change, and
-the status is 1.
+the status is 1. NAME may be the linker's whole line of complaint.
 
 With --of it prints the linker name of a declaration. C++ names are Clang's
 unless --compiler says otherwise, with a warning where GCC's differ.`,
@@ -47,7 +48,7 @@ unless --compiler says otherwise, with a warning where GCC's differ.`,
 		RunE: f.run,
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&f.in, "in", "", "look for each NAME in `FILE`")
+	cmd.Flags().StringArrayVar(&f.in, "in", nil, "look for each NAME in `FILE`; may be repeated")
 	cmd.Flags().StringVar(&f.of, "of", "", "name a `DECLARATION`, or the functions of a file")
 	addChoiceFlag(cmd, &f.language, "lang", "language of --of", string(symbol.AsC), string(symbol.AsCXX))
 	f.targets = addTargetFlags(cmd).withConv(cmd).withCompiler(cmd)
@@ -91,7 +92,7 @@ func (f *symbolFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	document := report.Symbols{Symbols: make([]report.Symbol, len(names))}
 	for i, name := range names {
-		document.Symbols[i] = report.NewSymbol(strings.Trim(name, "`'\"‘’“” \t\r\n"), target) // as linkers quote it
+		document.Symbols[i] = report.NewSymbol(nearmiss.NameIn(name), target)
 	}
 	if given("in") {
 		return f.diagnose(cmd, document)
@@ -131,7 +132,7 @@ func (f *symbolFlags) lastOf(cmd *cobra.Command, failures []error) error {
 }
 
 func (f *symbolFlags) diagnose(cmd *cobra.Command, document report.Symbols) error {
-	library, err := nearmiss.Open(f.in)
+	library, err := nearmiss.Open(f.in...)
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ func (p *pair) spelling(r relation) {
 	case otherScope:
 		p.add("scope", fmt.Sprintf("The caller wants %s, but the file defines %s.", p.wanted.Name, p.have.Name),
 			"Declare and define it in the same namespace or class.")
+	case mistyped:
+		p.add("spelling", "The names differ by one letter, or by the order of two.", fmt.Sprintf("If that is a slip, spell it %s.", p.have.Name))
 	case sameName, unrelated:
 	}
 }

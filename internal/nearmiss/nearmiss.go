@@ -10,15 +10,19 @@ import (
 
 	"github.com/callframe-abi/callframe/internal/objfile"
 	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/spelling"
 	"github.com/callframe-abi/callframe/symbol"
 )
 
 // mostShown limits the near misses of one name; an overloaded function may have hundreds.
 const mostShown = 10
 
-// A Library is the symbols of one file.
+// shortestMistyped keeps sin from being taken for a slip of sinf.
+const shortestMistyped = 6
+
+// A Library is the symbols of the files of a link.
 type Library struct {
-	path    string
+	paths   []string
 	entries []entry
 	global  map[string]*entry // by each name that resolves to it
 	// versioned holds the names that are also there with a version.
@@ -29,18 +33,21 @@ type Library struct {
 type entry struct {
 	objfile.Symbol
 	object *objfile.Object
+	path   string
 }
 
-// Open reads an object, an archive, an import library or a shared library.
-func Open(path string) (*Library, error) {
-	objects, err := objfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	l := &Library{path: path, global: map[string]*entry{}, versioned: map[string]bool{}}
-	for i := range objects {
-		for _, s := range objects[i].Symbols {
-			l.entries = append(l.entries, entry{s, &objects[i]})
+// Open reads objects, archives, import libraries and shared libraries.
+func Open(paths ...string) (*Library, error) {
+	l := &Library{paths: paths, global: map[string]*entry{}, versioned: map[string]bool{}}
+	for _, path := range paths {
+		objects, err := objfile.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		for i := range objects {
+			for _, s := range objects[i].Symbols {
+				l.entries = append(l.entries, entry{s, &objects[i], path})
+			}
 		}
 	}
 	for i := range slices.Backward(l.entries) { // so that the first definition wins, as in a link
@@ -121,7 +128,7 @@ func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", ""
 // Find looks for a linker name, or for a C++ function as a linker prints it.
 func (l *Library) Find(text string) report.Lookup {
 	wanted := readName(text)
-	lookup := report.Lookup{Symbol: text, File: l.path, NearMisses: []report.NearMiss{}}
+	lookup := report.Lookup{Symbol: text, File: strings.Join(l.paths, ", "), NearMisses: []report.NearMiss{}}
 	if e := l.global[text]; e != nil {
 		return found(lookup, e)
 	}
@@ -150,9 +157,11 @@ func (l *Library) Find(text string) report.Lookup {
 		if relation < closest {
 			closest, lookup.NearMisses = relation, nil
 		}
-		lookup.NearMisses = append(lookup.NearMisses, report.NearMiss{
-			Symbol: e.Name, Declaration: p.have.Declaration, Member: e.object.Member, Causes: causes,
-		})
+		miss := report.NearMiss{Symbol: e.Name, Declaration: p.have.Declaration, Member: e.object.Member, Causes: causes}
+		if len(l.paths) > 1 {
+			miss.Member = objfile.Within(e.path, miss.Member)
+		}
+		lookup.NearMisses = append(lookup.NearMisses, miss)
 	}
 	slices.SortStableFunc(lookup.NearMisses, func(a, b report.NearMiss) int { return len(a.Causes) - len(b.Causes) })
 	if extra := len(lookup.NearMisses) - mostShown; extra > 0 {
@@ -163,7 +172,7 @@ func (l *Library) Find(text string) report.Lookup {
 
 func found(lookup report.Lookup, e *entry) report.Lookup {
 	return report.Lookup{
-		Symbol: lookup.Symbol, File: lookup.File, Found: true, DefinedAs: e.Name, Member: e.object.Member,
+		Symbol: lookup.Symbol, File: e.path, Found: true, DefinedAs: e.Name, Member: e.object.Member,
 		NearMisses: []report.NearMiss{},
 	}
 }
@@ -198,6 +207,7 @@ const (
 	otherCharset                 // MessageBox and MessageBoxW
 	otherCase
 	otherScope
+	mistyped
 	unrelated
 )
 
@@ -214,6 +224,8 @@ func relate(wanted, have name) relation {
 		return otherCase
 	case unqualified(a) == unqualified(b):
 		return otherScope
+	case len(a) >= shortestMistyped && spelling.OneSlipApart(a, b):
+		return mistyped
 	}
 	return unrelated
 }

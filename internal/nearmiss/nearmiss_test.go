@@ -205,3 +205,20 @@ func TestSystemLibraries(t *testing.T) {
 		}
 	}
 }
+
+func TestNameInAComplaint(t *testing.T) {
+	caller := unit{linux, "cpp", "int f(const char *); int g() { return f(0); }"}.build(t, "caller.o", "-c", "-fPIC")
+	gnu := link(t, linux, caller, unit{linux, "c", "int other;"}.build(t, "other.o"))
+	for complaint, want := range map[string]string{
+		gnu: "f(char const*)",
+		"ld.lld: error: undefined symbol: f(int)\n>>> referenced by a.cpp":                                             "f(int)",
+		"a.obj : error LNK2019: unresolved external symbol _f@8 referenced in function _main":                          "_f@8",
+		`a.obj : error LNK2019: unresolved external symbol "int __cdecl f(int)" (?f@@YAHH@Z) referenced in function x`: "?f@@YAHH@Z",
+		`  "_f", referenced from:`: "_f",
+		"‘f(int, char)’":           "f(int, char)",
+	} {
+		if got := nearmiss.NameIn(complaint); got != want {
+			t.Errorf("%s\ngot %q, want %q", complaint, got, want)
+		}
+	}
+}

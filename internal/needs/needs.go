@@ -39,7 +39,7 @@ func (t Text) Frame(s Scope, own report.Call, stage frame.Stage) (report.Frame, 
 	view := report.Frame{Call: own, Stage: stage}
 	var err error
 	if needs.Locals, err = s.Unit.ParseLocals(t.Locals); err != nil {
-		return view, err
+		return view, withAllocaAdvice(err, own.Plan.Func)
 	}
 	if needs.Saves, err = registers(s.Convention.Target, t.Saves); err != nil {
 		return view, err
@@ -61,6 +61,17 @@ func (t Text) Frame(s Scope, own report.Call, stage frame.Stage) (report.Frame, 
 		view.Frame, err = view.Frame.At(stage)
 	}
 	return view, err
+}
+
+// withAllocaAdvice rewords the error for "char b[n]" where n is a parameter, which the parser takes for a missing macro.
+func withAllocaAdvice(err error, fn *ctype.Func) error {
+	var d *cparse.Diagnostic
+	for _, p := range fn.Params {
+		if errors.As(err, &d) && strings.HasPrefix(d.Message, p.Name+" is not defined") {
+			d.Message = p.Name + " is a parameter, and an array's length must be a constant here: for a length known at run time, give --alloca"
+		}
+	}
+	return err
 }
 
 // registers reads names and ranges, as in "rbx, r12-r15".

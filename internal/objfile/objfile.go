@@ -57,13 +57,22 @@ var (
 	errLTO       = errors.New("compiled with -flto, so it has no symbol table; compile it without")
 )
 
-// Read returns the objects in the file at path.
+// Read returns the objects in the file at path or, if that is a linker script, in the files that it names.
 func Read(path string) ([]Object, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var objects []Object
+	objects, err := readObjects(path, data)
+	if errors.Is(err, errNotObject) {
+		if inputs := scriptInputs(data); len(inputs) > 0 {
+			return readScript(path, inputs)
+		}
+	}
+	return objects, err
+}
+
+func readObjects(path string, data []byte) (objects []Object, err error) {
 	if bytes.HasPrefix(data, []byte(thinMagic)) {
 		objects, err = readArchive(data, func(member string) ([]byte, error) {
 			if !filepath.IsAbs(member) {

@@ -179,9 +179,12 @@ func (s *subject) drawAssembly(card *card) error {
 		return err
 	}
 	unit := emit.New(s.Convention.Target, s.syntax())
-	if s.Code == "call" {
+	switch {
+	case s.Code == "call" && s.function.Pointer:
+		err = unit.PointerCaller("call_"+view.Name, view.Plan)
+	case s.Code == "call":
 		err = unit.Caller("call_"+view.Name, view.AssemblyName(), view.Plan)
-	} else {
+	default:
 		err = unit.Skeleton(view.AssemblyName(), view.Frame)
 	}
 	if err == nil {

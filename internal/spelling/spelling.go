@@ -28,6 +28,17 @@ func Suggest(typed string, names []string) string {
 	return "; did you mean " + best + "?"
 }
 
+// OneSlipApart reports whether one letter added, dropped, changed or swapped with the next turns a into b.
+func OneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) <= 2 && distance(a, b) == 1
+}
+
 // distance counts the insertions, deletions, changes and swaps that turn a into b.
 func distance(a, b string) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
