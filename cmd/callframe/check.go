@@ -63,17 +63,21 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) (err error) {
 	var files []string
 	files, o.Args = splitArguments(cmd, args)
 	o.Stdin, o.Stdout, o.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	if f.output.format != "text" {
-		o.Stdout = o.Stderr
-	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	p, err := f.build(ctx, cmd, files)
 	if err != nil {
 		return err
 	}
+	finish := func() {}
+	if f.output.format != "text" {
+		o.Stdout = o.Stderr
+	} else if f.output.path == "" {
+		finish = shareOutput(&o.Config)
+	}
 	result, err := check.Run(ctx, p, o)
-	if err := errors.Join(err, p.Close()); err != nil {
+	err = errors.Join(err, p.Close())
+	if finish(); err != nil {
 		return err
 	}
 	if err := f.write(cmd, result); err != nil || !result.Failed() {

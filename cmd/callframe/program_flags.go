@@ -62,7 +62,11 @@ func (f *programFlags) build(ctx context.Context, cmd *cobra.Command, files []st
 	p, err := program.Build(ctx, o)
 	if failed := (*toolchain.RunError)(nil); errors.As(err, &failed) && failed.Stderr != "" {
 		fmt.Fprint(cmd.ErrOrStderr(), failed.Stderr)
-		return nil, fmt.Errorf("%s failed%s", failed.Command[0], program.Advice(failed))
+		advice := ""
+		if advised := (*program.BuildError)(nil); errors.As(err, &advised) && advised.Advice != "" {
+			advice = "; " + advised.Advice
+		}
+		return nil, fmt.Errorf("%s failed%s", failed.Command[0], advice)
 	} else if err != nil {
 		return nil, err
 	}

@@ -28,10 +28,11 @@ type activation struct {
 
 	// What would explain a violation, should one turn up.
 	previous     *isa.Inst
-	block        int       // counts the branches taken or not
-	movedSP      *isa.Inst // last lowered it from its entry value
-	lostReturn   *isa.Inst // last overwrote a copy of the return address
-	returnSlot   uint64    // where the return address was last stored, or 0
+	block        int        // counts the branches taken or not
+	lowerings    []lowering // of SP, that have not been undone
+	poppingCall  *call      // the last whose callee removed its own arguments
+	lostReturn   *isa.Inst  // last overwrote a copy of the return address
+	returnSlot   uint64     // where the return address was last stored, or 0
 	setDirection *isa.Inst
 	usedMMX      *isa.Inst
 	// misalignedBy is the call that made SP misaligned on the way here, if a checked function made it.
@@ -82,7 +83,13 @@ type register struct {
 	read      bool // since lastWrite
 	compared  bool
 
-	clobber *isa.Inst // first changed it since it last had its entry value
+	clobber    *isa.Inst // first changed it since it last had its entry value
+	loadedFrom uint64    // by lastWrite, or 0
+
+	// The last save of a preserved register's entry value.
+	savedBy   *isa.Inst
+	savedAt   uint64
+	spoiledBy *isa.Inst // wrote something else there
 }
 
 // roles is a convention with its registers going by name.

@@ -26,6 +26,7 @@ type call struct {
 	tail   bool
 	// near says that the callee may be in the same object file, so that the caller may know what it writes.
 	near   bool
+	popped int64 // the bytes of arguments that the callee removed
 	before *snapshot
 	below  []slot
 }
@@ -109,6 +110,7 @@ func (c *Checker) enter(t *shadow.Thread, k *call) *visit {
 	if c.disputed(k.plan) {
 		return v
 	}
+	c.checkArgumentsAboveShadow(k, plan)
 	for i := range plan.Params {
 		// A callee that is stepped shows whether it really uses an argument.
 		if !v.stepping() || !k.near {
@@ -154,8 +156,12 @@ func (c *Checker) reportMisaligned(culprit, exposed *call) {
 	if exposed != culprit {
 		message += ", which reaches " + exposed.name
 	}
-	fix := fmt.Sprintf("Lower %s by %d more bytes before the call, and raise it again after.", sp, off)
-	if pushed := c.pushedBytes(); pushed > 0 {
+	before := "the call"
+	if culprit.plan != nil && (culprit.plan.StackBytes > culprit.roles.ShadowSpace || culprit.plan.Func.Variadic && len(culprit.roles.IntArgs) == 0) {
+		before = "placing the arguments"
+	}
+	fix := fmt.Sprintf("Lower %s by %d more bytes before %s, and raise it again after the call.", sp, off, before)
+	if pushed := c.pushedBytes(); pushed > 0 && culprit.from.frame.Return != 0 {
 		fix = fmt.Sprintf("The return address counts as %d bytes of the frame. %s", pushed, fix)
 	}
 	c.report(culprit.from, violation{rule: record.StackAlignment, at: culprit.site, message: message, fix: fix})
@@ -204,6 +210,22 @@ func (c *Checker) checkShadowSpace(t *shadow.Thread, k *call, from *visit) {
 	})
 	a.excuse(record.ReturnAddress, record.CalleeSaved)
 	c.excuseCallers(t, a, everything)
+}
+
+// checkArgumentsAboveShadow looks for a first stack argument that was put at SP, as if there were no shadow space below it.
+func (c *Checker) checkArgumentsAboveShadow(k *call, plan *abi.Plan) {
+	from, to := c.calleeSpace(k)
+	m := k.from.memory
+	if k.tail || k.roles.ShadowSpace == 0 || plan.StackBytes <= k.roles.ShadowSpace || m.get(to).writer != nil || m.escaped <= to {
+		return
+	}
+	if writer := m.get(from).writer; writer != nil && m.get(from).lineage&fromCall == 0 {
+		c.report(k.from, violation{
+			rule: record.ShadowSpace, at: writer,
+			message: fmt.Sprintf("puts a value in the shadow space for the call to %s%s, and none where the stack arguments go", k.name, c.where(k.site)),
+			fix:     fmt.Sprintf("The arguments start %d bytes above %s. Push them first, and reserve the shadow space last.", to-from, c.arch.SPName()),
+		})
+	}
 }
 
 // checkPointer looks for an argument that points at stack space which the call itself uses.
@@ -275,6 +297,10 @@ func (c *Checker) resume(t *shadow.Thread, k *call, callee *activation) {
 		c.checkPops(t, a, t.SP(), k.site)
 	} else {
 		c.loseStack(k, callee)
+		a.raise(t.SP()-k.frame.SP, "")
+		if k.popped = int64(t.SP() - k.sp); k.popped > 0 {
+			a.poppingCall = k
+		}
 	}
 	for _, p := range k.roles.preserved {
 		if name := p.String(); c.differs(k.before, after, name, p.size) {

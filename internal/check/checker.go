@@ -9,6 +9,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
@@ -59,6 +60,7 @@ type visit struct {
 	replaced *visit
 	// pendingBelow is what lay below SP before the call instruction now running.
 	pendingBelow []slot
+	firstCall    *isa.Inst // that the frame has made
 }
 
 func (v *visit) isHelper() bool { return v.call != nil && v.call.helper }
@@ -67,7 +69,7 @@ func (v *visit) stepping() bool { return v != nil && v.activation != nil && v.st
 
 // New returns a checker of all the hand-written functions in a run that someone else directs.
 func New(run *shadow.Run) *Checker {
-	c := newChecker(run.Program, Options{}, handWritten(run.Program))
+	c := newChecker(run.Program, Options{}, slices.Concat(handWritten(run.Program), possibleCallbacks(run.Program)))
 	c.run = run
 	return c
 }
@@ -81,7 +83,8 @@ func newChecker(p *program.Program, o Options, functions []*program.Function) *C
 		code:     map[uint64]*isa.Inst{},
 	}
 	for _, f := range functions {
-		c.subjects[f] = &subject{Function: f, plan: p.PlanOf(f, f.Name), roles: c.rolesOf(p.ConventionOf(f, f.Name))}
+		plan := p.PlanOf(f, f.Name)
+		c.subjects[f] = &subject{Function: f, plan: plan, prototyped: p.ListsParameters(plan), roles: c.rolesOf(p.ConventionOf(f, f.Name))}
 	}
 	return c
 }
@@ -171,6 +174,7 @@ func (c *Checker) about(e *shadow.Event) {
 		c.rememberFloats(v.activation)
 	}
 	if e.Inst.Kind == isa.Call {
+		v.firstCall = cmp.Or(v.firstCall, e.Inst)
 		v.pendingBelow = v.memory.belowSP(e.Thread.SP())
 	}
 	if !e.Inst.Conditional {
@@ -241,6 +245,9 @@ func (c *Checker) enteredUnseen(e *shadow.Event, frame *shadow.Frame) *activatio
 	if s == nil || frame.Inner {
 		return nil
 	}
+	if !s.Global && !c.calledBack(e, frame) {
+		return nil
+	}
 	// One function may run into the next with its frame half built.
 	if e.Transfer != shadow.Handler && frame.Return != 0 {
 		site, plausible := c.callBefore(frame.Return)
@@ -249,6 +256,12 @@ func (c *Checker) enteredUnseen(e *shadow.Event, frame *shadow.Frame) *activatio
 		}
 	}
 	return c.begin(e.Thread, s, nil)
+}
+
+// calledBack reports whether a file-local function has been called from outside its file, which knows of no private convention.
+func (c *Checker) calledBack(e *shadow.Event, frame *shadow.Frame) bool {
+	caller := c.program.FunctionAt(frame.Return - 1)
+	return e.Transfer == shadow.Call && (caller == nil || caller.Unit != frame.Function.Unit)
 }
 
 // callBefore reports whether an address could be a return address, and gives the call before it if that is the executable's.
@@ -301,7 +314,7 @@ func (c *Checker) begin(t *shadow.Thread, s *subject, caller *activation) *activ
 
 // receiveArguments notes which registers hold something, and which of their bits the caller need not have set.
 func (c *Checker) receiveArguments(a *activation) {
-	if a.plan == nil || a.plan.Func.Variadic {
+	if !a.prototyped || a.plan.Func.Variadic {
 		for _, r := range slices.Concat(a.roles.IntArgs, a.roles.FloatArgs) {
 			a.register(r.String()).holds = true
 		}
@@ -312,7 +325,8 @@ func (c *Checker) receiveArguments(a *activation) {
 	if result := a.plan.Result; result.Pass == abi.Indirect && result.Pieces[0].Reg != abi.NoReg {
 		a.register(result.Pieces[0].Reg.String()).holds = true
 	}
-	settled := !c.disputed(a.plan)
+	// The C library extends argc, and much assembly relies on that.
+	settled := !c.disputed(a.plan) && a.Name != "main"
 	for i := range a.plan.Params {
 		p := &a.plan.Params[i]
 		for _, piece := range p.Pieces {
@@ -321,7 +335,7 @@ func (c *Checker) receiveArguments(a *activation) {
 			}
 		}
 		if kind := p.Type.Kind(); settled && p.Pass == abi.Direct && len(p.Pieces) == 1 && (kind.IsInteger() || kind.IsFloat()) {
-			c.doubtUpperBits(a, p)
+			c.doubtUpperBits(a, p, i+1)
 		}
 	}
 }
@@ -337,10 +351,10 @@ func (c *Checker) disputed(plan *abi.Plan) bool {
 	return differs
 }
 
-func (c *Checker) doubtUpperBits(a *activation, p *abi.Value) {
+func (c *Checker) doubtUpperBits(a *activation, p *abi.Value, number int) {
 	piece := p.Pieces[0]
 	size := int(max(piece.Size, int64(piece.Width)))
-	d := &doubt{rule: record.UpperBits, owner: a, param: p}
+	d := &doubt{rule: record.UpperBits, owner: a, param: p, number: number}
 	if piece.Reg == abi.NoReg {
 		for i := size; i < c.arch.WordSize; i++ {
 			a.memory.set(a.frame.SP+uint64(piece.Stack)+uint64(i), cell{undefined: 0xff, doubt: d})

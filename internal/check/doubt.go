@@ -7,6 +7,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
 )
 
 // A doubt says why some bits are undefined. It becomes a finding only when
@@ -18,6 +19,7 @@ type doubt struct {
 	site     *isa.Inst  // the call that lost the value, or what left it below SP
 	callee   string     // of that call
 	param    *abi.Value // whose upper bits they are
+	number   int        // of param, from 1
 
 	reader   *isa.Inst // the first to compute with them, or else the first to copy them
 	computed bool
@@ -65,7 +67,7 @@ func (s step) inspect() {
 	}
 	deciding := in.Tests
 	if in.Kind == isa.Syscall {
-		deciding = s.syscallOperands()
+		deciding = in.SystemCall(s.arch.CPU, s.wordBefore).Operands
 	}
 	for _, l := range deciding {
 		depend(l)
@@ -94,14 +96,18 @@ func (c *Checker) use(d *doubt, at *isa.Inst) {
 	}
 	v := violation{rule: d.rule, register: d.register, at: cmp.Or(d.reader, at)}
 	call := "the call to " + d.callee + c.where(d.site)
+	callee := "The callee"
+	if d.site != nil && d.site.Kind == isa.Syscall {
+		call, callee = "the system call"+c.where(d.site), "The syscall instruction"
+	}
 	switch d.rule {
 	case record.CallerSaved:
 		if d.register == "flags" {
 			v.register = c.arch.Words[c.arch.Flags]
 		}
 		v.message = fmt.Sprintf("depends on %s surviving %s", v.register, call)
-		v.fix = fmt.Sprintf("The callee is free to change %s. Set it again after the call, or keep the value on the stack%s.",
-			c.lostPart(d), c.orPreserved(d))
+		v.fix = fmt.Sprintf("%s is free to change %s. Set it again after the call, or keep the value on the stack%s.",
+			callee, c.lostPart(d), c.orPreserved(d))
 	case record.UpperBits:
 		v.message, v.fix = c.explainUpperBits(d)
 	case record.ReturnAddress:
@@ -135,15 +141,12 @@ func (c *Checker) orPreserved(d *doubt) string {
 func (c *Checker) explainUpperBits(d *doubt) (message, fix string) {
 	piece := d.param.Pieces[0]
 	size := max(piece.Size, int64(piece.Width))
-	what := d.param.Type.Declare(d.param.Name)
-	if d.param.Name == "" {
-		what = "of type " + what
-	}
+	what := fmt.Sprintf("argument %d (%s)", d.number, d.param.Type.Declare(d.param.Name))
 	if piece.Reg == abi.NoReg {
-		return fmt.Sprintf("depends on more than the %d bytes of its stack argument %s", size, what),
+		return fmt.Sprintf("depends on more than the %s of %s on the stack", report.Count(size, "byte"), what),
 			"The rest of the slot may hold anything. Load only the argument's own bytes, and extend them."
 	}
-	message = fmt.Sprintf("depends on bits of %s above the low %d, which its argument %s leaves undefined", piece.Reg, 8*size, what)
+	message = fmt.Sprintf("depends on bits of %s above the low %d, which %s leaves undefined", piece.Reg, 8*size, what)
 	if !d.param.Type.Kind().IsInteger() {
 		return message, "The other lanes may hold anything. Use scalar instructions, or fill the lanes first."
 	}
@@ -151,8 +154,11 @@ func (c *Checker) explainUpperBits(d *doubt) (message, fix string) {
 	if c.program.Target.Model.Signed(d.param.Type) {
 		extend = "Sign-extend"
 	}
-	return message, fmt.Sprintf("The caller may leave anything there. %s the low %d bits (%s) before using the whole register.",
-		extend, 8*size, piece.Reg.Sized(size))
+	part := fmt.Sprintf("the low %d bits", 8*size)
+	if name := piece.Reg.Sized(size); size >= 4 || name != piece.Reg.Sized(4) {
+		part += " (" + name + ")"
+	}
+	return message, fmt.Sprintf("The caller may leave anything there. %s %s before using the whole register.", extend, part)
 }
 
 func (c *Checker) explainRedZone(d *doubt, call string) (message, fix string) {

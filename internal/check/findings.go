@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/callframe-abi/callframe/abi"
@@ -42,6 +44,11 @@ func (c *Checker) report(a *activation, v violation) {
 	}
 	if ok {
 		f.File, f.Line = line.File, line.Number
+		if v.at != nil {
+			if within := c.program.FunctionAt(v.at.Addr); within != nil && within != a.Function {
+				f.Message += ", in " + within.Name
+			}
+		}
 	} else {
 		f.File = cmp.Or(a.Unit, c.program.Name)
 		if v.at != nil {
@@ -87,16 +94,27 @@ func (c *Checker) lineOf(in *isa.Inst) (program.Line, bool) {
 	return c.program.LineAt(max(in.Addr, in.Next()-1))
 }
 
-// where names an instruction's place, to follow a noun: " on line 12".
-func (c *Checker) where(in *isa.Inst) string {
-	if in == nil {
-		return ""
+// where names the places of instructions, to follow a noun: " on line 12".
+func (c *Checker) where(instructions ...*isa.Inst) string {
+	var numbers []string
+	for _, in := range instructions {
+		if in == nil {
+			return ""
+		}
+		line, ok := c.lineOf(in)
+		if !ok {
+			return " at " + c.program.Describe(in.Addr)
+		}
+		numbers = append(numbers, strconv.Itoa(line.Number))
 	}
-	if line, ok := c.lineOf(in); ok {
-		return fmt.Sprintf(" on line %d", line.Number)
+	if numbers = slices.Compact(numbers); len(numbers) > 1 {
+		return " on lines " + report.List(numbers, "and")
 	}
-	return " at " + c.program.Describe(in.Addr)
+	return " on line " + numbers[0]
 }
+
+// macroParameter matches a line that is from the body of a macro, which does not show its operands.
+var macroParameter = regexp.MustCompile(`%[0-9%{]|\\`)
 
 // spell gives an instruction as its author wrote it, or else disassembled.
 func (c *Checker) spell(in *isa.Inst) string {
@@ -117,7 +135,7 @@ func (c *Checker) spell(in *isa.Inst) string {
 	if label, rest, ok := strings.Cut(text, ":"); ok && !strings.ContainsAny(label, " \t") {
 		text = rest
 	}
-	if text = strings.Join(strings.Fields(text), " "); text == "" || strings.Contains(text, ";") {
+	if text = strings.Join(strings.Fields(text), " "); text == "" || strings.Contains(text, ";") || macroParameter.MatchString(text) {
 		return c.disassemble(in)
 	}
 	return text

@@ -91,9 +91,9 @@ func (s step) apply() {
 		case f.Dst.Mem != nil:
 			s.store(f, results[i], inStack[i])
 		case in.Op == "syscall" && i > 0: // rcx and r11, after the result
-			s.loseRegister(s.register(f.Dst.Reg), 0, &doubt{rule: record.CallerSaved, owner: s.activation, site: in, callee: "the kernel"})
+			s.loseRegister(s.register(f.Dst.Reg), 0, &doubt{rule: record.CallerSaved, owner: s.activation, site: in})
 		default:
-			s.assign(f.Dst, results[i])
+			s.assign(f, results[i])
 		}
 	}
 	s.previous = in
@@ -380,7 +380,8 @@ func everywhere(set bool, size int) []byte {
 }
 
 // assign writes a result to a register.
-func (s step) assign(dst isa.Loc, result []cell) {
+func (s step) assign(f isa.Flow, result []cell) {
+	dst := f.Dst
 	r := s.register(dst.Reg)
 	cells := r.cells[dst.Off : dst.Off+dst.Size]
 	if dst.Reg == s.arch.SPName() {
@@ -388,21 +389,21 @@ func (s step) assign(dst isa.Loc, result []cell) {
 		s.switched = s.switched || result[0].lineage == 0
 		return // its cells always say that it is the stack
 	}
-	if dst.Reg == s.arch.LinkName() && (s.returnSlot == 0 || s.memory.get(s.returnSlot).lineage&fromReturn != 0) {
-		s.overwrite(cells[0], result[0])
+	if dst.Reg == s.arch.LinkName() && (s.returnSlot == 0 || s.memory.get(s.returnSlot).lineage&fromReturn != 0) &&
+		cells[0].lineage&^result[0].lineage&fromReturn != 0 {
+		s.lostReturn = s.Inst
 	}
 	copy(cells, result)
+	if dst.Off == 0 {
+		r.loadedFrom = 0
+		if len(f.Src) == 1 && f.Src[0].Mem != nil && !f.Src[0].Mem.Opaque {
+			r.loadedFrom = s.Address(f.Src[0])
+		}
+	}
 	r.holds, r.touched, r.lastWrite, r.block, r.read = true, true, s.Inst, s.block, false
 	if size := s.roles.keeps(dst.Reg); r.unchanged(size) {
 		r.clobber = nil
 	} else if r.clobber == nil {
 		r.clobber = s.Inst
-	}
-}
-
-// overwrite notes the loss of a copy of the return address.
-func (s step) overwrite(old, replacement cell) {
-	if old.lineage&fromReturn != 0 && replacement.lineage&fromReturn == 0 {
-		s.lostReturn = s.Inst
 	}
 }

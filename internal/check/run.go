@@ -64,6 +64,7 @@ func Run(ctx context.Context, p *program.Program, o Options) (_ *record.Check, e
 	r := d.result
 	r.Findings = append([]record.Finding{}, c.Findings()...)
 	r.Ignored, r.Functions, r.Notes = c.ignored, c.coverage(), slices.Concat(p.Notes, c.run.Notes)
+	r.Unobserved = c.run.Unobserved()
 	if slices.ContainsFunc(functions, func(f *program.Function) bool { return f.Unit == "" }) {
 		r.Notes = append(r.Notes, "with no debug information, a callee in the executable is taken to share its caller's object file; build with -g, or give the objects, for lines and stricter rules")
 	}
@@ -76,9 +77,10 @@ func Run(ctx context.Context, p *program.Program, o Options) (_ *record.Check, e
 // A director runs a program for a checker, stepping only what that wants to see.
 type director struct {
 	*Checker
-	result *record.Check
-	blame  func() // for the last signal, should it be fatal
-	signal machine.Stop
+	result   *record.Check
+	blame    func() // for the last signal, should it be fatal
+	signal   machine.Stop
+	narrowed bool // by dropUnseenCallbacks
 }
 
 func (d *director) follow() error {
@@ -109,6 +111,9 @@ func (d *director) follow() error {
 
 // steer lets the innermost frame run at full speed unless the checker is stepping it.
 func (d *director) steer(e *shadow.Event) {
+	if d.budget.totalCalls > 0 && !d.narrowed {
+		d.dropUnseenCallbacks()
+	}
 	t, top := e.Thread, e.Thread.Top()
 	if top == nil {
 		return
@@ -120,6 +125,18 @@ func (d *director) steer(e *shadow.Event) {
 	}
 	if s := d.subjects[top.Function]; s != nil && s.released && !top.Stepped {
 		d.letGo(t, s)
+	}
+}
+
+// dropUnseenCallbacks stops waiting for local functions to be called back. Once some
+// assembly runs at full speed, its jump to a local label could not be told from such a call.
+func (d *director) dropUnseenCallbacks() {
+	d.narrowed = true
+	for f, s := range d.subjects {
+		if !f.Global && s.steppedCalls+s.watchedCalls == 0 {
+			delete(d.subjects, f)
+			d.run.Ignore(f)
+		}
 	}
 }
 

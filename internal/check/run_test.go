@@ -11,6 +11,7 @@ import (
 
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
 	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
 
@@ -177,6 +178,45 @@ func TestHangAfterAViolationIsCutShort(t *testing.T) {
 	o := patient()
 	o.Grace = 50 * time.Millisecond
 	if result := run(t, p, o); rulesFound(result) != record.CalleeSaved || !strings.Contains(result.End.Message, "may have made it hang") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestLocalFunctionHasABoundaryOnlyAsACallback(t *testing.T) {
+	const c = "void f(void); void apply(void (*g)(void)) { g(); } int main(void) { f(); }"
+	const local = "\nlocal: not %r12; ret"
+	result := run(t, withFunction(t, "x86_64-linux-gnu", c, "push %r12; mov $local,%edi; call apply; pop %r12; ret"+local), patient())
+	if rulesFound(result) != record.CalleeSaved || result.Findings[0].Function != "local" {
+		t.Errorf("%+v", result)
+	}
+	const private = "push %r12; mov $local,%edi; call *%rdi; call local; push %rsp; mov $label,%edi; jmp *%rdi\nlabel: pop %rdi; pop %r12; ret"
+	for _, steps := range []int{DefaultSteps, 1, 3} {
+		o := patient()
+		o.Steps = steps
+		result = run(t, withFunction(t, "x86_64-linux-gnu", c, private+local), o)
+		if wantClean(t, result); len(result.Functions) != 1 {
+			t.Errorf("%+v", result.Functions)
+		}
+	}
+}
+
+func TestMainInAssemblyHasItsPrototype(t *testing.T) {
+	for body, want := range map[string]string{
+		"cmp $1,%rdi; setne %al; movzbl %al,%eax; ret":                      "",
+		"push %rax; xor %edi,%edi; xor %eax,%eax; call free; pop %rcx; ret": record.CallerSaved,
+	} {
+		result := run(t, withFunction(t, "x86_64-linux-gnu", "", "ret\n.globl main\nmain: "+body), patient())
+		if main := result.Functions[1]; rulesFound(result) != want || !main.Prototype || main.LeftOut != nil {
+			t.Errorf("%s: %+v", body, result)
+		}
+	}
+}
+
+func TestThreadUnderQEMUIsNotCalledClean(t *testing.T) {
+	result := run(t, withFunction(t, "aarch64-linux-gnu", `#include <pthread.h>
+		void *f(void *);
+		int main(void) { pthread_t t; f(0); pthread_create(&t, 0, f, 0); return pthread_join(t, 0); }`, "ret"), patient())
+	if wantClean(t, result); !strings.HasPrefix(report.CheckText(result, report.Style{}), "No violations before the first thread") {
 		t.Errorf("%+v", result)
 	}
 }

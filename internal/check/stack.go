@@ -17,10 +17,10 @@ func (s step) redZone() uint64 {
 // followSP gives up the memory that SP has risen past, and makes fresh what it has come down over.
 func (s step) followSP() {
 	before, after := s.Before.Word[s.arch.SP], s.Thread.SP()
+	if after != before {
+		s.noteMove(before, after)
+	}
 	if after < before {
-		if before == s.frame.SP {
-			s.movedSP = s.Inst
-		}
 		for _, c := range s.memory.written(after, before) {
 			if !c.below {
 				c.define()
@@ -78,9 +78,18 @@ func (s step) store(f isa.Flow, result []cell, throughStack bool) {
 			s.returnSlot = start
 		}
 	}
+	if r := result[0].copyOf; r != nil && r == s.registers[r.name] && s.roles.keeps(r.name) > 0 {
+		r.savedBy, r.savedAt, r.spoiledBy = s.Inst, start, nil
+	}
 	for i, c := range result {
 		address := s.byteAddress(start, f.Dst, i)
-		s.overwrite(s.memory.get(address), c)
+		old := s.memory.get(address)
+		if old.lineage&fromReturn != 0 && (c.lineage&fromReturn == 0 || c.changes > old.changes) {
+			s.lostReturn = s.Inst
+		}
+		if r := old.copyOf; r != nil && r != c.copyOf && r.savedBy != nil && r.savedBy == old.writer && r.spoiledBy == nil {
+			r.spoiledBy = s.Inst
+		}
 		if own {
 			c.writer, c.below = s.Inst, address < sp
 		} else {

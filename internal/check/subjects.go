@@ -16,8 +16,9 @@ import (
 // A subject is a function that is being checked.
 type subject struct {
 	*program.Function
-	plan  *abi.Plan // nil if it has no prototype
-	roles *roles
+	plan       *abi.Plan // nil if it is not declared
+	prototyped bool      // the plan has its parameters, which f() does not give
+	roles      *roles
 
 	steps, steppedCalls, watchedCalls int
 	released                          bool // it is no longer followed
@@ -82,6 +83,14 @@ func handWritten(p *program.Program) []*program.Function {
 	})
 }
 
+// possibleCallbacks are the file-local functions of assembly sources. One has a boundary only when another file calls it.
+func possibleCallbacks(p *program.Program) []*program.Function {
+	return slices.DeleteFunc(slices.Clone(p.Functions), func(f *program.Function) bool {
+		_, hasLine := p.LineAt(f.Start)
+		return f.Global || !f.User || !f.Assembly || f.Unit == "" || !hasLine
+	})
+}
+
 // choose returns the functions to check: the hand-written ones, or those that the patterns name.
 func choose(p *program.Program, globs []string) ([]*program.Function, error) {
 	if len(globs) == 0 {
@@ -89,7 +98,7 @@ func choose(p *program.Program, globs []string) ([]*program.Function, error) {
 		if len(chosen) == 0 {
 			return nil, errors.New("there is no global function in assembly to check; give assembly files, or name functions with --function")
 		}
-		return chosen, nil
+		return append(chosen, possibleCallbacks(p)...), nil
 	}
 	var chosen []*program.Function
 	for _, glob := range globs {
@@ -144,20 +153,34 @@ func (c *Checker) coverage() []record.Coverage {
 	var all []record.Coverage
 	for _, f := range c.program.Functions {
 		s := c.subjects[f]
-		if s == nil {
+		if s == nil || !s.Global && s.steppedCalls+s.watchedCalls == 0 {
 			continue
 		}
-		covered := record.Coverage{Name: f.Name, Stepped: s.steppedCalls, Watched: s.watchedCalls, Released: s.released, Prototype: s.plan != nil}
-		if s.plan == nil {
-			covered.LeftOut = []string{record.UpperBits, record.CallerSaved + " in the result"}
-			if c.mayPop() {
-				covered.LeftOut = append(covered.LeftOut, record.StackBalance+" of ret N")
-			}
-			if s.roles.x87Capacity() > 0 {
-				covered.LeftOut = append(covered.LeftOut, record.X87Stack+" of the result")
-			}
+		covered := record.Coverage{
+			Name: f.Name, Stepped: s.steppedCalls, Watched: s.watchedCalls, Released: s.released, Prototype: s.prototyped, LeftOut: c.leftOut(s),
+		}
+		if s.joined {
+			covered.Stepped = max(covered.Stepped, 1) // as part of another
 		}
 		all = append(all, covered)
 	}
 	return all
+}
+
+// leftOut lists what could not be checked for want of a prototype.
+func (c *Checker) leftOut(s *subject) []string {
+	if s.prototyped || s.Start == c.program.Entry {
+		return nil
+	}
+	rules := []string{record.UpperBits}
+	if s.plan == nil {
+		rules = append(rules, record.CallerSaved+" in the result")
+	}
+	if c.mayPop() && (s.plan == nil || s.roles.CalleeCleans) {
+		rules = append(rules, record.StackBalance+" of ret N")
+	}
+	if s.plan == nil && s.roles.x87Capacity() > 0 {
+		rules = append(rules, record.X87Stack+" of the result")
+	}
+	return rules
 }

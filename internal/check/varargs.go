@@ -2,10 +2,12 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/report"
 )
@@ -68,6 +70,8 @@ func (c *Checker) checkImplicit(k *call, implicit abi.Implicit, evidence string)
 	switch {
 	case !set:
 		v.message = fmt.Sprintf("calls %s, which is variadic, without setting %s", k.name, name)
+	case implicit.Kind == abi.VectorCount && writesWhole(r.lastWrite, r.name) && k.before.words.Word[c.arch.WordIndex(r.name)] > math.MaxUint16:
+		v.message = fmt.Sprintf("calls %s, which is variadic, with %s left over from another use of %s%s", k.name, name, r.name, c.where(r.lastWrite))
 	case value < need && implicit.Kind == abi.FloatFlag:
 		v.message = fmt.Sprintf("calls %s with %s clear, but %s a floating register", k.name, name, evidence)
 	case value < need:
@@ -78,6 +82,11 @@ func (c *Checker) checkImplicit(k *call, implicit abi.Implicit, evidence string)
 		return
 	}
 	c.report(a, v)
+}
+
+// writesWhole reports whether an instruction, which may be nil, sets more than the low byte of a register.
+func writesWhole(in *isa.Inst, name string) bool {
+	return in != nil && slices.ContainsFunc(in.Flows, func(f isa.Flow) bool { return f.Dst.Reg == name && f.Dst.Off == 0 && f.Dst.Size >= 4 })
 }
 
 // formatParameter returns which parameter may be a format, or -1.

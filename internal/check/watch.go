@@ -67,6 +67,9 @@ func (c *Checker) autopsy(t *shadow.Thread) func() {
 			}
 			return func() { c.reportLostReturn(a, nil) }
 		}
+		if p, ok := c.changedReserved(t, a); ok {
+			return func() { c.reportClobber(a, p, nil) }
+		}
 	}
 	return func() {}
 }

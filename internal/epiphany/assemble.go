@@ -72,6 +72,10 @@ type assembler struct {
 	drift      int64 // how far this statement has moved since the pass before
 	moved      bool  // this pass changed a symbol or an address
 	err        error // the first of this pass
+
+	functions   []string
+	lines       []Line
+	pendingLine int // of a .loc, which belongs to the next instruction
 }
 
 // split cuts source into statements without comments.
@@ -109,6 +113,7 @@ func split(source string) []statement {
 
 func (a *assembler) runPass() {
 	a.current, a.numbered, a.moved, a.err = textSection, map[string]int{}, a.pass == 0, nil
+	a.functions, a.lines, a.pendingLine = nil, nil, 0
 	for i := range a.sections {
 		a.sections[i].data, a.sections[i].align = a.sections[i].data[:0], 1
 	}
@@ -137,7 +142,7 @@ func (a *assembler) runPass() {
 }
 
 func (a *assembler) image() (*Image, error) {
-	image := &Image{Entry: a.sections[textSection].start, Symbols: map[string]uint32{}}
+	image := &Image{Entry: a.sections[textSection].start, Symbols: map[string]uint32{}, Functions: a.functions, Lines: a.lines}
 	for name, s := range a.symbols {
 		if s.isLabel && !strings.HasPrefix(name, ".L") {
 			image.Symbols[name] = uint32(s.n)
@@ -267,6 +272,9 @@ func (f *form) parseMnemonic(mnemonic string) (Inst, bool) {
 func (a *assembler) encode(s *statement, f *form, in Inst, late error) error {
 	if len(a.sections[a.current].data)%2 != 0 {
 		return errors.New("the instruction is at an odd address; put .balign 2 before it")
+	}
+	if a.pendingLine != 0 {
+		a.lines, a.pendingLine = append(a.lines, Line{uint32(a.here().n), a.pendingLine}), 0
 	}
 	in.Len = 2
 	word, fits := f.encode(in)

@@ -1,6 +1,7 @@
 package epiphany
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -38,7 +39,18 @@ func (p *parser) directive(name string) {
 		p.align(p.expression(0).n)
 	case ".align", ".p2align":
 		p.align(1 << uint64(p.expression(0).n))
-	case ".type", ".size", ".file", ".loc", ".ident", ".local", ".hidden":
+	case ".type":
+		if symbol := p.name(); strings.HasSuffix(p.rest, "function") {
+			p.functions = append(p.functions, symbol)
+		}
+		p.rest = ""
+	case ".loc":
+		var file, number int
+		if _, err := fmt.Sscan(p.rest, &file, &number); err == nil {
+			p.pendingLine = number
+		}
+		p.rest = ""
+	case ".size", ".file", ".ident", ".local", ".hidden":
 		p.rest = ""
 	default:
 		if !strings.HasPrefix(name, ".cfi_") {

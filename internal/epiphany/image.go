@@ -14,6 +14,16 @@ type Image struct {
 	Entry    uint32
 	Segments []Segment
 	Symbols  map[string]uint32 // by their names in assembly: "_main"
+
+	// What [Assemble] has from .type and .loc.
+	Functions []string
+	Lines     []Line
+}
+
+// A Line is where the code of a source line begins.
+type Line struct {
+	Address uint32
+	Number  int
 }
 
 // A Segment is Size bytes of memory that start with Data and end in zeros.

@@ -49,6 +49,13 @@ func (a arm64) vectorResult(dst Loc, sources []Loc, raw arm64asm.Inst) {
 		a.flow(map[string]Op{"and": And, "orr": Or, "eor": Xor}[name], dst, sources...)
 	case oneOf(name, "add sub mul fadd fsub fmul fdiv fmin fmax") && sameShape && arrangement != "":
 		a.lanes(armElementSize(arrangement[len(arrangement)-1]), dst, sources...)
+	case arrangement == "" && len(sources) == 1 && strings.Contains(raw.Args[1].String(), ".") && !strings.Contains(raw.Args[1].String(), "["): // a reduction, which reads every lane
+		text := strings.ToLower(raw.Args[1].String())
+		var lanes []Loc
+		for at, size := 0, armElementSize(text[len(text)-1]); at < sources[0].Size; at += size {
+			lanes = append(lanes, sources[0].part(at, size))
+		}
+		a.compute(dst, lanes...)
 	case arrangement == "":
 		a.compute(dst, sources...)
 	case startsWith(name, "bsl bit bif sli sri tbx"):

@@ -25,6 +25,9 @@ func decodePPC(b *builder, code []byte) bool {
 	}
 	b.Len, b.Text = 4, ppc64asm.GNUSyntax(raw, b.Addr)
 	b.Op, _, _ = strings.Cut(b.Text, " ")
+	if raw.Op == ppc64asm.OR && raw.Args[1] == raw.Args[2] { // as people and objdump write it
+		b.Text = "mr" + strings.TrimPrefix(b.Text[:strings.LastIndexByte(b.Text, ',')], b.Op)
+	}
 	name, records := strings.CutSuffix(raw.Op.String(), ".")
 	p := ppc{builder: b, code: raw.Enc, name: name, args: raw.Args[:]}
 	if !p.control() && !p.loadOrStore() && !p.special() && !p.compare() && !p.bitwise() && !p.arithmetic() && !p.floating() {

@@ -14,9 +14,6 @@ import (
 // StartEpiphany loads an executable into the simulator, which works on any
 // host. A fault stops it with the signal that Linux would send.
 func StartEpiphany(executable string, c Config) (Machine, error) {
-	if len(c.Args) > 0 {
-		return nil, errors.New("an Epiphany program takes no arguments, as it has no operating system")
-	}
 	file, err := os.ReadFile(executable)
 	if err != nil {
 		return nil, err
@@ -24,6 +21,14 @@ func StartEpiphany(executable string, c Config) (Machine, error) {
 	image, err := epiphany.Load(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", executable, err)
+	}
+	return Simulate(image, c)
+}
+
+// Simulate is [StartEpiphany] for a program that is already loaded.
+func Simulate(image *epiphany.Image, c Config) (Machine, error) {
+	if len(c.Args) > 0 {
+		return nil, errors.New("an Epiphany program takes no arguments, as it has no operating system")
 	}
 	s := &simulator{cpu: epiphany.New(image), arch: Describe(abi.Epiphany), entry: image.Entry}
 	s.cpu.Stdin, s.cpu.Stdout, s.cpu.Stderr = c.Stdin, c.Stdout, c.Stderr

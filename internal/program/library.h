@@ -63,6 +63,13 @@ int toupper(int c), tolower(int c), isalpha(int c), isdigit(int c), isspace(int 
 long read(int fd, void *to, size_t size), write(int fd, const void *from, size_t size);
 int close(int fd), getpid(void), raise(int signal), usleep(unsigned microseconds);
 unsigned sleep(unsigned seconds);
+long time(long *now), clock(void), lseek(int fd, long offset, int from), random(void);
+int fork(void), system(const char *command), atexit(void (*handler)(void)), sched_yield(void);
+int fseek(FILE *stream, long offset, int from), feof(FILE *stream), ungetc(int c, FILE *stream);
+long ftell(FILE *stream), getline(char **line, size_t *size, FILE *stream);
+int isalnum(int c), isupper(int c), islower(int c), strcasecmp(const char *a, const char *b);
+char *strncat(char *to, const char *from, size_t most), *strtok(char *text, const char *separators), *strerror(int number);
+void *bsearch(const void *key, const void *base, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 double sin(double x), cos(double x), tan(double x), asin(double x), acos(double x), atan(double x);
 double exp(double x), log(double x), log2(double x), log10(double x), sqrt(double x), cbrt(double x);

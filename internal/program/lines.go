@@ -124,11 +124,19 @@ func (p *Program) Source(file string) []string {
 	lines, known := p.sources[file]
 	if !known {
 		if text, err := readText(file); err == nil {
-			lines = strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+			lines = strings.Split(strings.ReplaceAll(withLF(text), "\r\n", "\n"), "\n")
 		}
 		p.sources[file] = lines
 	}
 	return lines
+}
+
+// withLF rewrites a text whose lines end in CR alone.
+func withLF(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 func readText(file string) (string, error) {

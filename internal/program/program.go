@@ -10,6 +10,7 @@ import (
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
+	"github.com/callframe-abi/callframe/internal/epiphany"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/toolchain"
 )
@@ -29,16 +30,17 @@ type Program struct {
 
 	declarations
 
-	tools   toolchain.Toolchain
-	folder  string // of temporary files
-	bias    uint64 // run-time address less file address; only Entry and Functions have it added
-	spans   []span
-	labels  []symbol          // all names in code, by address
-	objects []symbol          // all names of data, by address
-	imports map[uint64]string // the name that the loader writes to each slot
-	image   []segment
-	rows    []row
-	sources map[string][]string
+	tools     toolchain.Toolchain
+	assembled *epiphany.Image // in place of an Executable
+	folder    string          // of temporary files
+	bias      uint64          // run-time address less file address; only Entry and Functions have it added
+	spans     []span
+	labels    []symbol          // all names in code, by address
+	objects   []symbol          // all names of data, by address
+	imports   map[uint64]string // the name that the loader writes to each slot
+	image     []segment
+	rows      []row
+	sources   map[string][]string
 }
 
 // A Function is a function of the program, or a stub that leads to a library's.
@@ -62,6 +64,12 @@ type Function struct {
 type span struct {
 	start, end uint64
 	function   *Function
+}
+
+func newProgram(name string) *Program {
+	return &Program{Name: name, sources: map[string][]string{}, declarations: declarations{
+		prototypes: map[declared]*ctype.Func{}, plans: map[*ctype.Func]*abi.Plan{}, unlisted: map[*ctype.Func]bool{},
+	}}
 }
 
 // Close removes the temporary files.
@@ -90,7 +98,10 @@ func (p *Program) Start(ctx context.Context, c machine.Config) (machine.Machine,
 }
 
 func (p *Program) start(c machine.Config) (machine.Machine, error) {
-	if p.Arch.CPU == abi.Epiphany {
+	switch {
+	case p.assembled != nil:
+		return machine.Simulate(p.assembled, c)
+	case p.Arch.CPU == abi.Epiphany:
 		return machine.StartEpiphany(p.Executable, c)
 	}
 	return machine.Start(p.Arch.CPU, p.tools, p.Executable, c)

@@ -61,12 +61,13 @@ func TestOwnFunctionsOfAnExecutable(t *testing.T) {
 	}
 }
 
-func TestAssemblyWithAByteOrderMark(t *testing.T) {
+func TestAssemblyAsEditorsSaveIt(t *testing.T) {
 	for name, text := range map[string]string{"a b.s": ".globl main\r\nmain:\r\n\tret\r\n", "a b.asm": "global main\r\nmain:\r\n\tret\r\n"} {
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		tooltest.Check(t, err)
-		for _, saved := range []string{"\ufeff" + text, wide} {
-			path := write(t, name, saved)
+		for _, saved := range []string{"\ufeff" + text, wide, strings.ReplaceAll(text, "\n", "")} {
+			t.Chdir(filepath.Dir(write(t, name, saved)))
+			path := name
 			p := build(t, Options{Files: []string{path}, Target: amd64})
 			if line, _ := p.LineAt(p.Function("main").Start); line != (Line{path, 3}) || p.SourceLine(line) != "ret" {
 				t.Errorf("%s: main is at %v: %q", name, line, p.SourceLine(line))
@@ -129,5 +130,24 @@ func TestFailedBuildLeavesNothing(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(folder); !strings.Contains(failed.Stderr, "bad.c:1:25: error") || len(left) > 0 {
 		t.Errorf("it left %v, and said %s", left, failed.Stderr)
+	}
+}
+
+func TestWhyAFunctionIsMissing(t *testing.T) {
+	caller := write(t, "main.c", "void f(void); int main(void) { f(); }")
+	for text, want := range map[string]string{
+		"f: ret\n":                  `add ".globl f"`,
+		".globl _f\n_f: ret\n":      "a C name takes no underscore",
+		".data\n.globl f\nf: ret\n": "f lies in a section of data",
+	} {
+		tooltest.Need(t, toolchain.For(amd64).GCC)
+		_, err := Build(t.Context(), Options{Files: []string{caller, write(t, "f.s", text)}, Target: amd64})
+		said := fmt.Sprint(err)
+		if failed := (*BuildError)(nil); errors.As(err, &failed) {
+			said = failed.Stderr + failed.Advice
+		}
+		if !strings.Contains(said, want) || strings.Contains(said, "main.c.o") {
+			t.Errorf("%q gives %s", text, said)
+		}
 	}
 }

@@ -19,6 +19,7 @@ type declarations struct {
 	assumed    *abi.Convention // of assembly functions that declare none
 	prototypes map[declared]*ctype.Func
 	plans      map[*ctype.Func]*abi.Plan
+	unlisted   map[*ctype.Func]bool // declared as f()
 }
 
 // declared names a function. Only a static one has a unit.
@@ -69,22 +70,28 @@ func (p *Program) addDeclarations(unit *cparse.Unit, path string, override bool)
 		if f.Static {
 			key.unit = path
 		}
-		// An old-style declaration lists no parameters.
-		if known := p.prototypes[key]; known == nil || override || f.Defined || len(known.Params) == 0 {
-			p.prototypes[key] = f.Type
+		if known := p.prototypes[key]; known == nil || f.Defined || !f.Unprototyped && (override || p.unlisted[known]) {
+			p.prototypes[key], p.unlisted[f.Type] = f.Type, f.Unprototyped && !f.Defined
 		}
 	}
 }
 
-// addCommonLibrary declares the library functions that nothing else has.
+// ListsParameters reports whether a plan is from a prototype: not nil, nor from an old-style f().
+func (p *Program) ListsParameters(plan *abi.Plan) bool { return plan != nil && !p.unlisted[plan.Func] }
+
+// addCommonLibrary declares the library functions that nothing else has, and a main that is in assembly.
 func (p *Program) addCommonLibrary() error {
-	unit, err := cparse.Parse(commonLibrary, p.Target, cparse.Options{})
+	main := "int main(int argc, char **argv);"
+	if p.Target.OS == abi.BareMetal {
+		main = "int main(void);"
+	}
+	unit, err := cparse.Parse(commonLibrary+main, p.Target, cparse.Options{})
 	if err != nil {
 		return err
 	}
 	for _, f := range unit.Functions {
 		key := declared{name: f.Name}
-		if own := p.Function(f.Name); p.prototypes[key] == nil && (own == nil || !own.User) {
+		if own := p.Function(f.Name); p.prototypes[key] == nil && (own == nil || !own.User || f.Name == "main" && own.Signature == nil) {
 			p.prototypes[key] = f.Type
 		}
 	}

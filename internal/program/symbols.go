@@ -16,6 +16,7 @@ type symbol struct {
 	address, size uint64
 	limit         uint64 // the end of its section
 	typed, global bool
+	object        bool // it is declared to be data
 	unnamedFile   bool // it is local to an object that names no source file, as the C library's do not
 	resolver      bool // an indirect function: this code chooses the real one
 }
@@ -44,6 +45,9 @@ func (p *Program) load(pieces []piece) error {
 		}
 	}
 	if err := p.readSymbols(file); err != nil {
+		return err
+	}
+	if err := p.misplacedCode(); err != nil {
 		return err
 	}
 	debug := p.readDebug(file)
@@ -92,7 +96,7 @@ func (p *Program) readSymbols(file *elf.File) error {
 		section := file.Sections[s.Section]
 		found := symbol{
 			name: p.cName(s.Name), address: s.Value, size: s.Size, limit: section.Addr + section.Size,
-			typed: kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC, resolver: kind == elf.STT_GNU_IFUNC,
+			typed: kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC, resolver: kind == elf.STT_GNU_IFUNC, object: kind == elf.STT_OBJECT,
 			global: elf.ST_BIND(s.Info) != elf.STB_LOCAL || elf.ST_VISIBILITY(s.Other) == elf.STV_HIDDEN,
 		}
 		found.unnamedFile = !found.global && strings.HasSuffix(source, ".o")

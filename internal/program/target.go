@@ -54,24 +54,6 @@ func CanRun(t *abi.Target) error {
 	return fmt.Errorf("programs for %s cannot be run; choose from %s%s", t, runnable(), advice)
 }
 
-// Advice returns what to add to the report of a tool's failure, if the cause is a common one.
-func Advice(failed *toolchain.RunError) string {
-	narrow := "; for 32-bit x86 code, add -t " + cpus[1].target
-	for _, known := range [][2]string{
-		{"no such instruction: `global ", "; a file in NASM's syntax must be named .asm"},
-		{"no such instruction: `section .", "; a file in NASM's syntax must be named .asm"},
-		{"invalid instruction suffix for `push'", narrow},
-		{"invalid instruction suffix for `pop'", narrow},
-		{"not supported in 64-bit mode", narrow},
-		{"undefined reference to `main'", "; the files need a global main or _start"},
-	} {
-		if strings.Contains(failed.Stderr, known[0]) {
-			return known[1]
-		}
-	}
-	return ""
-}
-
 func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	name := o.Target
 	for _, in := range inputs {

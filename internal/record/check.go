@@ -45,10 +45,12 @@ type Check struct {
 	Ignored   int        `json:"ignored"`   // findings that the user asked not to see
 	Functions []Coverage `json:"functions"` // all that were chosen, those that never ran included
 	// Unknown counts, by mnemonic, the steps over instructions whose effects were assumed.
-	Unknown   []Tally  `json:"unknown_instructions,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
-	End       End      `json:"end"`
-	Backtrace []Place  `json:"backtrace,omitempty"` // of a crash or a time-out, innermost first
+	Unknown []Tally `json:"unknown_instructions,omitempty"`
+	// Unobserved says that checking ended early, where the program started a thread that could not be followed.
+	Unobserved bool     `json:"unobserved,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
+	End        End      `json:"end"`
+	Backtrace  []Place  `json:"backtrace,omitempty"` // of a crash or a time-out, innermost first
 }
 
 // Failed reports whether there is a finding, or the program crashed or hung.

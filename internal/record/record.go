@@ -206,3 +206,6 @@ func (a *Address) UnmarshalText(text []byte) error {
 	*a = Address(n)
 	return nil
 }
+
+// SignalFrame is the Function of the frame that is the kernel's record of a signal.
+const SignalFrame = "<signal handler called>"

@@ -67,10 +67,14 @@ func verdict(c *record.Check) string {
 	switch {
 	case len(c.Findings) > 0:
 		sentence = Count(len(c.Findings), "violation")
+	case ran == 0 && c.Unobserved:
+		sentence = "Nothing was checked: none of the functions ran before the first thread started"
 	case ran == 0:
 		sentence = "Nothing was checked: none of the functions ran"
 	case c.Failed():
 		sentence = "No violation was found to explain it"
+	case c.Unobserved:
+		sentence = "No violations before the first thread started"
 	default:
 		sentence = "No violations"
 	}
@@ -108,14 +112,18 @@ func coverageSentences(c *record.Check) []string {
 	}
 	ran := func(f record.Coverage) bool { return f.Stepped+f.Watched > 0 }
 	add("Checked", functionsWhere(c, ran))
-	add("Never ran", functionsWhere(c, func(f record.Coverage) bool { return !ran(f) }))
+	unseen := "Never ran"
+	if c.Unobserved {
+		unseen = "Not seen to run"
+	}
+	add(unseen, functionsWhere(c, func(f record.Coverage) bool { return !ran(f) }))
 	add("Past --steps, so later checked only at entry and return", functionsWhere(c, func(f record.Coverage) bool { return f.Watched > 0 && !f.Released }))
 	add("Past --steps and --calls, so later let go", functionsWhere(c, func(f record.Coverage) bool { return f.Released }))
 	undeclared := functionsWhere(c, func(f record.Coverage) bool {
 		if ran(f) && len(f.LeftOut) > len(leftOut) {
 			leftOut = f.LeftOut
 		}
-		return ran(f) && !f.Prototype
+		return ran(f) && len(f.LeftOut) > 0
 	})
 	add("No prototype", undeclared)
 	add("Left out for those, until --header declares them", leftOut)

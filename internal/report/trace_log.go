@@ -93,6 +93,8 @@ func (l *traceLog) transfer(step *record.Step, leaving string) {
 	switch {
 	case l.told:
 		l.told = false
+	case step.Event == record.Return && leaving == record.SignalFrame:
+		l.line(depth, "← ", Plain, step.Say)
 	case step.Event == record.Return:
 		text := strings.TrimSpace(leaving + " returns " + step.Result)
 		if _, pops, ok := strings.Cut(step.Say, "; the callee pops "); ok {

@@ -117,6 +117,3 @@ type Frame struct {
 }
 
 type landing struct{ pc, sp uint64 }
-
-// SignalFrame is the Name of a frame whose Signal is set.
-const SignalFrame = "<signal handler called>"

@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/machine"
 	"github.com/callframe-abi/callframe/internal/program"
+	"github.com/callframe-abi/callframe/internal/record"
 )
 
 // Options say which code is of interest.
@@ -74,6 +76,9 @@ func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
 	r.current = r.thread(0)
 	return r, m.Registers(&r.current.Registers)
 }
+
+// Unobserved reports whether the program has been left to run on by itself.
+func (r *Run) Unobserved() bool { return r.free }
 
 // Threads returns how many threads have been seen to stop.
 func (r *Run) Threads() int { return len(r.threads) }
@@ -255,8 +260,11 @@ func (r *Run) stopped(stop machine.Stop) (bool, error) {
 	switch {
 	case stop.Kind == machine.Signaled:
 		e.Kind, e.Stop, e.Inst = Signaled, stop, in
+		if stop.Detail == "" && stop.Signal == "SIGSEGV" && r.Arch.IsX86() {
+			e.Stop.Detail = r.misalignedOperand(t)
+		}
 		r.unawait(t.signal)
-		t.signal = &Frame{Name: SignalFrame, Signal: stop.Signal, Entry: t.Registers, SP: t.SP(), Return: t.Registers.PC}
+		t.signal = &Frame{Name: record.SignalFrame, Signal: stop.Signal, Entry: t.Registers, SP: t.SP(), Return: t.Registers.PC}
 		return true, nil
 	case in != nil:
 		e.Kind, e.Inst = Ran, in
@@ -266,6 +274,24 @@ func (r *Run) stopped(stop machine.Stop) (bool, error) {
 		return true, nil
 	}
 	return false, r.dropIfUseless(t)
+}
+
+// misalignedOperand explains the fault of an instruction such as movaps, for which the kernel gives no address.
+func (r *Run) misalignedOperand(t *Thread) string {
+	const smallest = 16
+	in := r.decode(t.Registers.PC)
+	for _, f := range in.Flows {
+		for _, l := range append([]isa.Loc{f.Dst}, f.Src...) {
+			if l.Mem == nil || l.Mem.Opaque || l.Size < smallest {
+				continue
+			}
+			address := l.Mem.Eval(t.Value)
+			if off := address % uint64(l.Size); off != 0 && r.Machine.Read(address, make([]byte, l.Size)) == nil {
+				return fmt.Sprintf("%s needs an address that is a multiple of %d, and %#x is %d bytes off", in.Op, l.Size, address, off)
+			}
+		}
+	}
+	return ""
 }
 
 func (r *Run) dropIfUseless(t *Thread) error {

@@ -36,6 +36,9 @@ func (a *activation) top() uint64 { return a.sp + uint64(a.area()) }
 // findArguments lists the arguments that the prototype or DWARF tells of.
 func (c *capturer) findArguments(a *activation, t *shadow.Thread) {
 	plan := c.program.PlanOf(a.function, a.name)
+	if !c.program.ListsParameters(plan) {
+		plan = nil
+	}
 	if plan != nil && plan.Func.Variadic && len(plan.Params) > 0 {
 		if last := plan.Params[len(plan.Params)-1]; a.library && isString(last.Type) {
 			const longest = 4096

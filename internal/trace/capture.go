@@ -100,10 +100,21 @@ func (c *capturer) follow(ctx context.Context) error {
 			if err := c.record(e); err != nil {
 				return err
 			}
+			c.releaseIfAstray(e)
 			c.checkLimits()
 		}
 	}
 	return nil
+}
+
+// releaseIfAstray stops stepping a function that has returned to the wrong address, in code that is not the program's.
+func (c *capturer) releaseIfAstray(e *shadow.Event) {
+	if e.Kind != shadow.Ran || e.Inst.Kind != isa.Return || e.Transfer != shadow.None {
+		return
+	}
+	if f := c.program.FunctionAt(e.Thread.Registers.PC); f == nil || !f.User {
+		e.Thread.Top().Stepped = false
+	}
 }
 
 func (c *capturer) checkLimits() {

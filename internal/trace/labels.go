@@ -218,6 +218,9 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 	case f.convention.Frame == abi.BackChainFrame && r.isBackChain(w):
 		return one(lasting, roleBackChain, "", "")
 	case fromEntry && (origin.Register == f.link() || origin.Kind == shadow.EntryStack && origin.Offset == 0 && r.arch.Link < 0 && f.back != 0):
+		if r.arch.Link < 0 && f.convention.Lisp == nil && where.low < f.sp {
+			return one(lasting, roleReturnAddress, "", "a copy")
+		}
 		return one(lasting, roleReturnAddress, "", "")
 	case f.saves(w) && f.back != 0:
 		return one(lasting, roleSaved, origin.Register, r.callerOf(f)+"'s")
@@ -241,7 +244,7 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 	}
 	scratch := fromEntry && slices.Contains(f.convention.Scratch, reg) && !slices.Contains(f.convention.IntArgs, reg) && f.back != 0
 	switch {
-	case scratch && (f.function != nil && !f.function.Assembly || !w.read) && w.pushed:
+	case scratch && (f.function != nil && !f.function.Assembly || !w.read) && w.pushed && !w.amongMany:
 		return one(transient, rolePadding, "", "")
 	case u.kind == kept:
 		return one(transient, roleSaved, w.source(), "its own, kept across the call to "+u.callee.name)

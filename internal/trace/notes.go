@@ -53,18 +53,19 @@ type floatChange struct {
 
 // An effect is an instruction's write to one register or one place in memory.
 type effect struct {
-	flow     *isa.Flow
-	origin   shadow.Origin
-	address  uint64  // in memory
-	from     uint64  // the memory that it was read from, if any
-	data     []byte  // if address is on the stack
-	slid     *effect // the store whose value it moves, if any
-	use      use
-	calls    int32 // how many calls its function had made
-	read     bool  // by its own function, later
-	pushed   bool  // at or above an SP that the same instruction lowered
-	late     bool  // after the prologue had begun
-	extended uint8 // the size that a narrow value was widened to in its register
+	flow      *isa.Flow
+	origin    shadow.Origin
+	address   uint64  // in memory
+	from      uint64  // the memory that it was read from, if any
+	data      []byte  // if address is on the stack
+	slid      *effect // the store whose value it moves, if any
+	use       use
+	calls     int32 // how many calls its function had made
+	read      bool  // by its own function, later
+	pushed    bool  // at or above an SP that the same instruction lowered
+	amongMany bool  // its instruction stores every register, wanted or not
+	late      bool  // after the prologue had begun
+	extended  uint8 // the size that a narrow value was widened to in its register
 }
 
 func (w *effect) span() span { return spanOf(w.address, int64(w.flow.Dst.Size)) }

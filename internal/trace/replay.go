@@ -153,7 +153,7 @@ func (r *replayer) apply(s *step) {
 // execute labels what one of the innermost function's instructions did, and says it.
 func (r *replayer) execute(index int, s *step, before *machine.Registers) string {
 	f, sp, oldSP := r.top(), r.sp(), before.Word[r.arch.SP]
-	act := action{step: s, index: index, frame: f, moved: int64(sp - oldSP)}
+	act := action{step: s, index: index, before: before, frame: f, moved: int64(sp - oldSP)}
 	for _, w := range s.effects {
 		act.sources = append(act.sources, r.nameAt(w.from))
 		act.targets = append(act.targets, r.nameAt(w.address))

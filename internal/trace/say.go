@@ -17,6 +17,7 @@ import (
 type action struct {
 	*step
 	index            int
+	before           *machine.Registers
 	frame            *liveFrame
 	moved            int64  // SP's rise
 	sources, targets []name // for each effect, what it read and what it overwrote
@@ -82,6 +83,9 @@ func clause(text string) string {
 
 // say puts an instruction into the convention's terms.
 func (r *replayer) say(a *action) string {
+	if sentence := sayWholesale(a); sentence != "" {
+		return sentence
+	}
 	var parts []string
 	stack := false
 	for i, w := range a.effects {
@@ -106,7 +110,7 @@ func (r *replayer) say(a *action) string {
 	}
 	switch in := a.inst; {
 	case in.Kind == isa.Syscall:
-		return "makes a system call"
+		return r.saySystemCall(a)
 	case in.Unknown:
 		return "runs an instruction whose effects are not known"
 	case in.Kind == isa.Call && a.pc == in.Next() && !in.Conditional || in.Kind == isa.Call && in.Target == a.pc:
@@ -130,6 +134,37 @@ func (r *replayer) say(a *action) string {
 	return report.List(mergeVerbs(parts), "and")
 }
 
+// sayWholesale words the instructions that move many registers or flags, and that a list would make unreadable.
+func sayWholesale(a *action) string {
+	switch op := a.inst.Op; {
+	case strings.HasPrefix(op, "pusha"):
+		return "pushes all eight general registers"
+	case strings.HasPrefix(op, "popa"):
+		return "pops all the general registers but esp"
+	case strings.HasPrefix(op, "pushf"):
+		return "pushes the flags"
+	case strings.HasPrefix(op, "popf"):
+		return "pops the flags"
+	case op == "mfcr":
+		return "copies the condition register to " + a.inst.Flows[0].Dst.Reg
+	case strings.HasPrefix(op, "mtcr") && len(a.effects) > 3:
+		return "loads the condition register"
+	}
+	return ""
+}
+
+func (r *replayer) saySystemCall(a *action) string {
+	call := a.inst.SystemCall(r.arch.CPU, func(name string) uint64 { return a.before.Word[r.arch.WordIndex(name)] })
+	if call.Name == "" {
+		return "makes a system call"
+	}
+	var arguments []string
+	for _, l := range call.Operands[1:] {
+		arguments = append(arguments, r.untyped(r.wordBytes(a.before.Word[r.arch.WordIndex(l.Reg)])).Brief())
+	}
+	return fmt.Sprintf("makes the system call %s(%s)", call.Name, strings.Join(arguments, ", "))
+}
+
 func (r *replayer) sayCompare(a *action) string {
 	if a.inst.State != isa.NoChange {
 		return "changes a flag"
@@ -137,17 +172,28 @@ func (r *replayer) sayCompare(a *action) string {
 	return "compares, and sets the flags"
 }
 
-// mergeVerbs turns "saves a", "saves b" into "saves a", "b".
+// mergeVerbs turns "saves a", "saves b" into "saves a", "b", and says "the caller's" once.
 func mergeVerbs(parts []string) []string {
+	const whose = "the caller's "
 	last := ""
 	for i, part := range parts {
 		verb, rest, _ := strings.Cut(part, " ")
-		if verb == last {
+		if strings.HasPrefix(last, verb+" "+whose) {
+			parts[i] = strings.TrimPrefix(rest, whose)
+		} else if strings.HasPrefix(last, verb+" ") {
 			parts[i] = rest
 		}
-		last = verb
+		last = part
 	}
 	return parts
+}
+
+// asObject makes a value fit to follow a verb.
+func asObject(value string) string {
+	if target, ok := strings.CutPrefix(value, "→ "); ok {
+		return "a pointer to " + target
+	}
+	return value
 }
 
 func (r *replayer) saySP(a *action) string {
@@ -206,7 +252,7 @@ func (r *replayer) sayStore(a *action, i int) string {
 	if m.span != w.span() {
 		value = r.untyped(w.data).Brief()
 	}
-	value = strings.Replace(value, "→ ", "a pointer to ", 1)
+	value = asObject(value)
 	intended := r.writeMarks(f, w)[0]
 	switch {
 	case (m.Role == roleReturnAddress || m.Role == roleSaved && m.kind == lasting || m.Role == roleBackChain) && (intended.Role != m.Role || owner != f):
@@ -216,7 +262,7 @@ func (r *replayer) sayStore(a *action, i int) string {
 		return "copies the return address"
 	case m.Role == roleReturnAddress:
 		return "saves the return address"
-	case m.Role == roleSaved && w.use.kind == kept:
+	case m.Role == roleSaved && w.use.kind == kept && !f.saves(w):
 		return fmt.Sprintf("saves %s, which %s is free to change", m.Name, w.use.callee.name)
 	case m.Role == roleSaved:
 		return "saves the caller's " + m.Name
@@ -235,6 +281,9 @@ func (r *replayer) sayStore(a *action, i int) string {
 	case verb == "pushes":
 		return "pushes " + value
 	}
+	if marks := owner.overlapping(w.span()); len(marks) > 1 && marks[len(marks)-1].Name != "" && m.Name != "" {
+		return fmt.Sprintf("stores %s at once, from %s to %s", report.Count(w.span().size(), "byte"), m.Name, r.nameAt(w.span().high-1).text)
+	}
 	return fmt.Sprintf("stores %s in %s", value, now.text)
 }
 
@@ -251,12 +300,16 @@ func (r *replayer) sayLoad(a *action, i int) string {
 	case a.inst.Kind == isa.Call:
 		return ""
 	case arg != nil:
-		return fmt.Sprintf("puts %s in %s", clause(arg.title()), register)
+		what := clause(arg.title())
+		if len(arg.Pieces) > 1 && arg.Pieces[0].Size < arg.Size {
+			what = "part of " + what
+		}
+		return fmt.Sprintf("puts %s in %s", what, register)
 	case w.use.kind == implicit:
 		return sayImplicit(w.use.callee.plan.Implicit[w.use.index], w.use.callee.name)
 	case w.use.kind == returned:
 		return "puts the result in " + register
-	case w.use.kind == reloaded && from.role != rolePadding:
+	case w.use.kind == reloaded && from.role != rolePadding && !f.saves(w):
 		return fmt.Sprintf("restores %s after the call to %s", full, w.use.callee.name)
 	case w.origin.Is(f.link()) && (full == f.link() || w.from != 0):
 		return "reloads the return address into " + register
@@ -275,7 +328,9 @@ func (r *replayer) sayLoad(a *action, i int) string {
 	case from.text != "" && (w.flow.Op == isa.Copy || len(w.flow.Src) == 1):
 		return fmt.Sprintf("loads %s into %s", clause(from.text), register)
 	}
-	if j := f.entryArgument(w.origin); j >= 0 {
+	if j := f.entryArgument(w.origin); j >= 0 && w.extended > 0 {
+		return fmt.Sprintf("extends %s into %s", clause(f.arguments[j].title()), register)
+	} else if j >= 0 {
 		return fmt.Sprintf("copies %s to %s", clause(f.arguments[j].title()), register)
 	}
 	value := r.shown(full)
@@ -372,7 +427,12 @@ func (r *replayer) sayReturn(s *step, f *liveFrame, to, result string) string {
 	if len(r.frames) > 0 && r.top().signal != "" {
 		to = "the kernel"
 	}
-	text := strings.Join(slices.DeleteFunc([]string{"returns", result, "to", to}, func(word string) bool { return word == "" }), " ")
+	text := "returns to " + to
+	if strings.HasPrefix(result, "→ ") {
+		text += ", with " + asObject(result)
+	} else if result != "" {
+		text = fmt.Sprintf("returns %s to %s", result, to)
+	}
 	if s.kind != shadow.Ran {
 		text = f.name + " " + text
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/stackvm"
+	"github.com/callframe-abi/callframe/internal/stackvm/launch"
 )
 
 // Compile builds a stack-machine program under a convention. The caller closes the result.
@@ -22,6 +23,29 @@ func Compile(ctx context.Context, source *stackvm.Program, path string, c *abi.C
 	compiled, err := source.Compile(stackvm.CompileOptions{Convention: c, Standalone: true})
 	if err != nil {
 		return nil, err
+	}
+	p, err := assemble(ctx, compiled, c.Target, path)
+	if err != nil {
+		return nil, err
+	}
+	p.Name, p.Emitted = path, true
+	for _, f := range p.Functions {
+		// The compiler's helpers are a library.
+		f.User = f.User && (f.Name == "main" || slices.ContainsFunc(compiled.Functions, func(own stackvm.Function) bool { return own.Name == f.Name }))
+	}
+	for _, f := range compiled.Functions {
+		p.Declare(f.Name, f.Frame)
+	}
+	return p, nil
+}
+
+func assemble(ctx context.Context, compiled *stackvm.Compiled, target *abi.Target, path string) (*program.Program, error) {
+	if target.Arch == abi.Epiphany {
+		image, err := launch.AssembleEpiphany(compiled)
+		if err != nil {
+			return nil, err
+		}
+		return program.FromImage(image, target, path)
 	}
 	folder, err := os.MkdirTemp("", "callframe-")
 	if err != nil {
@@ -32,19 +56,11 @@ func Compile(ctx context.Context, source *stackvm.Program, path string, c *abi.C
 	if err := os.WriteFile(assembly, []byte(compiled.Assembly), 0o600); err != nil {
 		return nil, err
 	}
-	p, err := program.Build(ctx, program.Options{Files: []string{assembly}, Target: c.Target.Name})
+	p, err := program.Build(ctx, program.Options{Files: []string{assembly}, Target: target.Name})
 	if err != nil {
 		return nil, cmp.Or(compiled.Undefined(func(name string) bool {
-			return strings.Contains(err.Error(), "`"+c.Target.SymbolPrefix+name+"'")
+			return strings.Contains(err.Error(), "`"+name+"'")
 		}), err)
-	}
-	p.Name, p.Emitted = path, true
-	for _, f := range p.Functions {
-		// The compiler's helpers are a library.
-		f.User = f.User && (f.Name == "main" || slices.ContainsFunc(compiled.Functions, func(own stackvm.Function) bool { return own.Name == f.Name }))
-	}
-	for _, f := range compiled.Functions {
-		p.Declare(f.Name, f.Frame)
 	}
 	return p, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/isa"
-	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/shadow"
 )
 
@@ -17,6 +16,7 @@ type progress struct {
 	stores      map[uint64]*effect // the last write at each address of the stack
 	allocations []*allocation      // live ones, highest first
 	lastCall    *activation
+	saved       []string // the caller's registers that it has stored
 	pointers    []uint64 // its arguments that point into the stack
 	complete    bool     // all its arguments are known
 	reserved    bool     // it has lowered SP other than by a push
@@ -52,6 +52,7 @@ func (c *capturer) study(e *shadow.Event, s *step) {
 			a.studyLoad(w)
 		} else if !dst.Mem.Opaque {
 			w.address = e.Address(dst)
+			w.amongMany = len(in.Flows) > 8
 			w.pushed = s.grew != nil && s.grew.holds(w.address)
 			w.slid, w.late = a.stores[w.from], a.built >= 0
 			if loaded := a.registers[w.source()]; loaded != nil && loaded.flow.Op == isa.Copy {
@@ -297,7 +298,7 @@ func (c *capturer) studyPrologue(e *shadow.Event, a *activation, s *step) {
 		switch dst := w.flow.Dst; {
 		case w.data != nil:
 			stores = true
-			builds = builds || a.saves(w) || a.savesVararg(w) || s.grew != nil && w.origin.Is(c.arch.Words[c.arch.SP])
+			builds = a.savesFirst(w) || builds || a.savesVararg(w) || s.grew != nil && w.origin.Is(c.arch.SPName())
 		case dst.Reg == c.arch.Words[c.arch.FP] && len(w.flow.Src) > 0 && w.flow.Src[0].Reg == c.arch.Words[c.arch.SP]:
 			builds = builds || !a.pastLine
 		}
@@ -305,7 +306,7 @@ func (c *capturer) studyPrologue(e *shadow.Event, a *activation, s *step) {
 	if s.grew != nil && s.grew.kind == fixedSize && !a.reserved && (!stores || c.arch.Link >= 0) {
 		a.reserved, builds = true, builds || !a.pastLine || a.built < 0 || len(a.allocations) == 1
 	}
-	if builds || s.grew != nil && a.built >= 0 && c.makesRoom(e, a, s.grew) {
+	if builds || c.inEmittedPrologue(e.Inst, a) {
 		a.built = len(c.steps)
 		if a.builtRegisters != nil {
 			*a.builtRegisters = e.Thread.Registers
@@ -313,15 +314,23 @@ func (c *capturer) studyPrologue(e *shadow.Event, a *activation, s *step) {
 	}
 }
 
-// makesRoom reports whether an emitted function, which may push its variables one by one, has just pushed one.
-func (c *capturer) makesRoom(e *shadow.Event, a *activation, block *allocation) bool {
-	if !c.program.Emitted || a.function == nil {
+// inEmittedPrologue reports whether an instruction was compiled from the FUNCTION line of a stack program.
+func (c *capturer) inEmittedPrologue(in *isa.Inst, a *activation) bool {
+	if !c.program.Emitted || a.function == nil || len(a.function.Variables) == 0 {
 		return false
 	}
-	state := program.State{Built: &e.Thread.Registers, EntrySP: a.sp}
-	return slices.ContainsFunc(a.function.Variables, func(v *program.Variable) bool {
-		return block.holds(c.program.Locate(a.function, v, state)[0].Address)
-	})
+	first, _ := c.program.LineAt(a.function.Start)
+	line, known := c.program.LineAt(in.Addr)
+	return known && line == first
+}
+
+// savesFirst is saves for a register that has not been saved before, which it notes.
+func (a *activation) savesFirst(w *effect) bool {
+	if !a.saves(w) || slices.Contains(a.saved, w.origin.Register) {
+		return false
+	}
+	a.saved = append(a.saved, w.origin.Register)
+	return true
 }
 
 // saves reports whether a write is of a value that the caller must get back.

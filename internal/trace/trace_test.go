@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -88,7 +90,7 @@ func TestArgumentsWithoutAPrototype(t *testing.T) {
 	if slots := len(state.Frame(0).Slots); slots > maxMarks {
 		t.Errorf("a thousand pushes make %d slots", slots)
 	}
-	if step := trace.Steps[after(t, trace, "makes a system call").Index()]; step.Output != "hi\n" {
+	if step := trace.Steps[after(t, trace, "makes the system call write(1, &message, 3)").Index()]; step.Output != "hi\n" {
 		t.Errorf("the system call printed %q", step.Output)
 	}
 	after(t, trace, "returns to _start; the callee pops 8 bytes")
@@ -253,4 +255,18 @@ func (f onWrite) Write(data []byte) (int, error) {
 		f()
 	}
 	return io.Discard.Write(data)
+}
+
+func TestSentencesForHandWrittenIdioms(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "idioms.s")
+	tooltest.Check(t, os.WriteFile(source, []byte(`.globl main
+		main: pusha; mov $7,%edx; pusha; pushf; popf; popa
+		mov $4,%eax; mov $1,%ebx; mov $text,%ecx; mov $0,%edx; int $0x80
+		popa; xor %eax,%eax; ret
+		.data; text: .byte 0`+"\n"), 0o600))
+	trace := traceOf(t, i386, "", source)
+	expectInOrder(t, sentences(trace, ""), "pushes all eight general registers\n", "pushes the flags\npops the flags\n", "system call write(1, &text, 0)\n")
+	if step, _ := trace.AfterPrologue("main", 1); step != 1 {
+		t.Errorf("the prologue ends at step %d", step)
+	}
 }

@@ -95,13 +95,22 @@ func build(ctx context.Context, compiled *stackvm.Compiled, tools toolchain.Tool
 	return tools.Runner(executable)
 }
 
-func simulate(ctx context.Context, compiled *stackvm.Compiled, out io.Writer, maxSteps uint64) error {
+// AssembleEpiphany makes a whole program of one compiled for Epiphany, with no outside tool.
+func AssembleEpiphany(compiled *stackvm.Compiled) (*epiphany.Image, error) {
 	if err := compiled.Undefined(func(name string) bool { return !strings.Contains(epiphany.Runtime, ".weak _"+name+"\n") }); err != nil {
-		return err
+		return nil, err
 	}
 	image, err := epiphany.Assemble(epiphany.Runtime + compiled.Assembly)
 	if err != nil {
-		return fmt.Errorf("assembling: %w", err)
+		return nil, fmt.Errorf("assembling: %w", err)
+	}
+	return image, nil
+}
+
+func simulate(ctx context.Context, compiled *stackvm.Compiled, out io.Writer, maxSteps uint64) error {
+	image, err := AssembleEpiphany(compiled)
+	if err != nil {
+		return err
 	}
 	var stderr strings.Builder
 	cpu := epiphany.New(image)

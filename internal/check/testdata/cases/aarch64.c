@@ -8,6 +8,7 @@ int char_added(char), char_right(char), ints_only(int, int);
 short packs(char, char);
 double upper_half_free(double), upper_half_lost(double), saves_s9(double), saves_d8(double), v16_across(double);
 void prints(double), uses_x29(void);
+long helper_loses_lr(long), reduces_lost_half(long);
 
 int main(int argc, char **argv)
 {
@@ -50,5 +51,7 @@ int main(int argc, char **argv)
     CASE(saves_d8, 1);
     CASE(v16_across, 1);
     CASE(prints, 1);
+    CASE(helper_loses_lr, 1);
+    CASE(reduces_lost_half, 1);
     return 0;
 }

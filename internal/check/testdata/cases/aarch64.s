@@ -60,8 +60,8 @@ func lr_as_scratch
 	ret
 func lr_wrong_slot
 	open
-	bl twice		/* want return-address */
-	ldp x30, x29, [sp], #16
+	bl twice
+	ldp x30, x29, [sp], #16	/* want return-address */
 	ret
 func jump_after_call
 	bl twice		/* want return-address */
@@ -214,3 +214,24 @@ func prints
 	adr x0, format
 	b printf
 	.section .note.GNU-stack,"",%progbits
+	.text
+func helper_loses_lr
+	open
+	bl outer_helper
+	close
+	ret
+outer_helper:
+	bl inner_helper		/* want return-address */
+	ret
+inner_helper:
+	ret
+func reduces_lost_half
+	open
+	str d8, [sp, #-16]!
+	dup v8.2d, x0
+	bl twice
+	addp d0, v8.2d		/* want caller-saved v8 */
+	fmov x0, d0
+	ldr d8, [sp], #16
+	close
+	ret

@@ -15,6 +15,8 @@ WITH(stdcall) struct pair std_pair(int);
 double drops_result(double), no_result(double), uses_result(double), below_esp_double(double);
 long long wide_result(int);
 void backwards(void);
+WITH(stdcall) int std_old_style();
+int bumps_return(void);
 
 int main(int argc, char **argv)
 {
@@ -55,5 +57,7 @@ int main(int argc, char **argv)
     CASE(uses_result, 1);
     CASE(wide_result, 1);
     CASE(backwards);
+    CASE(std_old_style, 1, 2);
+    CASE(bumps_return);
     return 0;
 }

@@ -169,3 +169,10 @@ func backwards
 	std			/* want direction-flag */
 	ret
 	.section .note.GNU-stack,"",@progbits
+	.text
+func std_old_style
+	mov 4(%esp), %eax
+	ret $8
+func bumps_return
+	incl (%esp)		/* want return-address */
+	ret

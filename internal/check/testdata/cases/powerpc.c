@@ -5,6 +5,7 @@ long lr_not_reloaded(long), lr_not_saved(long), bcl_not_saved(long), lr_in_r0(lo
 long returns_if(long), clobbers_then_returns_if(long), tail(long), by_pointer(long (*)(long)), in_link_word(long), uses_r13(long);
 double uses_f31(double), saves_f14(double), saves_as_single(double), f2_across(double);
 void flag_clear(double), flag_unset(long), flag_set(double), flag_right_clear(long), flag_stale(double);
+void crashes_by_r2(void);
 
 int main(int argc, char **argv)
 {
@@ -40,5 +41,6 @@ int main(int argc, char **argv)
     CASE(flag_set, 1);
     CASE(flag_right_clear, 1);
     CASE(flag_stale, 1);
+    CASE(crashes_by_r2);
     return 0;
 }

@@ -97,9 +97,9 @@ func lr_in_r0
 	blr
 func lr_not_reloaded
 	open
-	bl twice		/* want return-address */
+	bl twice
 	addi 1, 1, 16
-	mtlr 0
+	mtlr 0			/* want return-address */
 	blr
 func no_frame
 	mflr 0
@@ -219,3 +219,10 @@ func flag_stale
 	close
 	blr
 	.section .note.GNU-stack,"",@progbits
+	.text
+func crashes_by_r2
+	stwu 1, -16(1)
+	li 2, 5			/* want callee-saved r2 */
+	li 3, 65
+	bl putchar
+	trap

@@ -35,6 +35,10 @@ int int_low_only(int, int);
 void int_stored_wide(long *, int), rep_count(char *, unsigned);
 float float_packed(float);
 long signalled(void), longjmp_lands(void), never_returns(void), out_parameter(int), own_longjmp(void), calls_own_longjmp(void);
+MS long ms_fifth(long a, long b, long c, long d, long e) { return e; }
+MS long ms_pushes_into_shadow(void), ms_fifth_right(void);
+long spoils_save(long), callee_spoils_save(void), old_style();
+void al_of_address(void);
 
 int main(int argc, char **argv)
 {
@@ -145,5 +149,11 @@ int main(int argc, char **argv)
     CASE(never_returns);
     CASE(out_parameter, 1);
     CASE(calls_own_longjmp);
+    CASE(ms_pushes_into_shadow);
+    CASE(ms_fifth_right);
+    CASE(spoils_save, 1);
+    CASE(callee_spoils_save);
+    CASE(old_style, 1L, 2L);
+    CASE(al_of_address);
     return 0;
 }

@@ -707,3 +707,45 @@ func own_longjmp
 	push cell+8(%rip)
 	ret
 	.section .note.GNU-stack,"",@progbits
+	.text
+func ms_pushes_into_shadow
+	sub $32, %rsp
+	push $5			/* want shadow-space */
+	call ms_fifth
+	add $40, %rsp
+	ret
+func ms_fifth_right
+	push $5
+	sub $32, %rsp
+	mov %rcx, (%rsp)
+	call ms_fifth
+	add $40, %rsp
+	ret
+func spoils_save
+	push %r12
+	mov %rdi, %r12
+	mov %rdi, (%rsp)	/* want callee-saved r12 */
+	pop %r12
+	ret
+func callee_spoils_save
+	push %r12
+	sub $16, %rsp
+	mov %rsp, %rdi
+	mov $20, %esi
+	call smash
+	add $16, %rsp
+	pop %r12		/* want callee-saved r12 */
+	ret
+func old_style
+	push %rdi
+	call twice
+	add %rsi, %rax		/* want caller-saved rsi */
+	pop %rdi
+	ret
+func al_of_address
+	lea aligned_format(%rip), %rax
+	mov %rax, %rdi
+	jmp printf@PLT		/* want vararg-count */
+	.section .rodata
+	.balign 256
+aligned_format: .string ""

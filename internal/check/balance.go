@@ -1,0 +1,149 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/callframe-abi/callframe/abi"
+	"github.com/callframe-abi/callframe/internal/isa"
+	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/shadow"
+)
+
+// A lowering is stack that one instruction took.
+type lowering struct {
+	by   *isa.Inst
+	size uint64
+}
+
+// noteMove keeps the list of lowerings in step with SP, so that a missed pop can be traced to its push.
+func (s step) noteMove(before, after uint64) {
+	a := s.activation
+	switch {
+	case after >= a.frame.SP:
+		a.lowerings = a.lowerings[:0]
+	case after < before:
+		a.lowerings = append(a.lowerings, lowering{s.Inst, before - after})
+	default:
+		a.raise(after-before, movedRegister(s.Inst))
+	}
+}
+
+// movedRegister names the register that a push stores or a pop loads.
+func movedRegister(in *isa.Inst) string {
+	for _, f := range in.Flows {
+		if f.Op == isa.Copy && (f.Dst.Mem != nil) != (f.Src[0].Mem != nil) {
+			return f.Dst.Reg + f.Src[0].Reg
+		}
+	}
+	return ""
+}
+
+// raise undoes the lowerings that a rise of SP was most likely meant to: the push of the
+// register that it pops, or else the last few if they add up to it, or else one of its size.
+func (a *activation) raise(size uint64, popped string) {
+	const reach = 32
+	sameSize, run, sum := -1, -1, uint64(0)
+	for i := len(a.lowerings) - 1; i >= max(0, len(a.lowerings)-reach); i-- {
+		l := a.lowerings[i]
+		if l.size == size && popped != "" && movedRegister(l.by) == popped {
+			a.lowerings = slices.Delete(a.lowerings, i, i+1)
+			return
+		}
+		if l.size == size {
+			sameSize = max(sameSize, i)
+		}
+		if sum += l.size; sum == size {
+			run = i
+		}
+	}
+	if run < 0 && sameSize >= 0 {
+		a.lowerings = slices.Delete(a.lowerings, sameSize, sameSize+1)
+		return
+	}
+	for n := len(a.lowerings); n > 0 && size > 0; n-- {
+		last := &a.lowerings[n-1]
+		taken := min(size, last.size)
+		if size, last.size = size-taken, last.size-taken; last.size == 0 {
+			a.lowerings = a.lowerings[:n-1]
+		}
+	}
+}
+
+// unmatched returns the instructions that took the last bytes of stack, in the order that they ran.
+func (a *activation) unmatched(size uint64) (takers []*isa.Inst) {
+	const most = 4
+	for _, l := range slices.Backward(a.lowerings) {
+		if size > 0 && len(takers) < most && !slices.Contains(takers, l.by) {
+			takers = slices.Insert(takers, 0, l.by)
+		}
+		size -= min(size, l.size)
+	}
+	return takers
+}
+
+// mayPop reports whether any convention of the target has the callee remove arguments.
+func (c *Checker) mayPop() bool {
+	return slices.ContainsFunc(c.program.Target.Conventions(), func(v *abi.Convention) bool {
+		return v.CalleeCleans && v.Frame != abi.LispFrame
+	})
+}
+
+// checkPops compares SP after a return with where the convention puts it, and reports whether they agree.
+func (c *Checker) checkPops(t *shadow.Thread, a *activation, sp uint64, at *isa.Inst) bool {
+	popped := int64(sp - a.frame.SP - c.pushedBytes())
+	var want int64
+	switch {
+	case a.plan != nil && (a.prototyped || !a.roles.CalleeCleans) && (a.caller == nil || !c.disputed(a.plan)): // a compiled caller settles any dispute
+		want = a.plan.CalleePops
+	case popped >= 0 && (c.mayPop() || a.roles.CalleeCleans):
+		return true
+	}
+	switch {
+	case popped == want:
+		return true
+	case c.pushedBytes() == 0 || popped < 0:
+		c.reportUnbalanced(a, popped-want, at, "returns")
+	default:
+		c.report(a, violation{
+			rule: record.StackBalance, at: at,
+			message: fmt.Sprintf("pops %s of arguments, but under %s it must pop %d", report.Count(popped, "byte"), a.roles.Name, want),
+			fix:     popAdvice(a, want, at),
+		})
+	}
+	c.excuseCallers(t, a, everything)
+	return false
+}
+
+func popAdvice(a *activation, want int64, at *isa.Inst) string {
+	switch {
+	case at != nil && at.Kind == isa.Jump && at.Via == nil:
+		return "The function that it jumps to pops a different amount. Call that one and return yourself."
+	case want == 0:
+		return "The caller removes the arguments. End with a plain ret, or declare the convention that you meant."
+	case !a.roles.CalleeCleans:
+		return fmt.Sprintf("The callee removes the hidden pointer to its result. End with ret %d.", want)
+	}
+	return fmt.Sprintf("The caller leaves the arguments for it to remove. End with ret %d.", want)
+}
+
+func (c *Checker) reportUnbalanced(a *activation, off int64, at *isa.Inst, verb string) {
+	sp := c.program.Target.Arch.SP()
+	v := violation{
+		rule: record.StackBalance, at: at,
+		message: fmt.Sprintf("%s with %s %s below where it was on entry", verb, sp, report.Count(-off, "byte")),
+		fix:     fmt.Sprintf("On every path, undo all that lowered %s.", sp),
+	}
+	if off > 0 {
+		v.message = fmt.Sprintf("%s with %s %s above where it was on entry", verb, sp, report.Count(off, "byte"))
+		v.fix = "This path gives back more stack than it took. Match each pop and addition with a push or subtraction."
+		if k := a.poppingCall; k != nil {
+			v.fix = fmt.Sprintf("This path gives back more stack than it took. In the call%s, %s itself removes %s: do not remove them again.",
+				c.where(k.site), k.name, report.Count(k.popped, "byte"))
+		}
+	} else if takers := a.unmatched(uint64(-off)); len(takers) > 0 && a.stepped {
+		v.fix = fmt.Sprintf("On this path, give back the stack that it takes%s.", c.where(takers...))
+	}
+	c.report(a, v)
+}
