@@ -59,9 +59,8 @@ type Function struct {
 
 	// Pos is that of its name.
 	Pos Position
-	// ResultSpan covers all that comes before the name. ParamSpans has an entry for each parameter.
-	NameSpan, ResultSpan Span
-	ParamSpans           []Span
+	// ParamSpans says where each parameter is written.
+	ParamSpans []Span
 
 	// Defined says that it has a body.
 	Defined, Static bool

@@ -253,7 +253,7 @@ func (p *parser) declare(s *specifiers, d *declarator, defined bool) {
 }
 
 func (p *parser) newFunction(name *token) *Function {
-	f := &Function{Name: name.text, NameSpan: p.span(name.pos, name.end), at: name.pos}
+	f := &Function{Name: name.text, at: name.pos}
 	f.Pos, f.Included = p.origin(name.pos)
 	p.unit.Functions = append(p.unit.Functions, f)
 	return f
@@ -261,7 +261,7 @@ func (p *parser) newFunction(name *token) *Function {
 
 // describe gives f the type that a declarator has.
 func (p *parser) describe(f *Function, s *specifiers, d *declarator, signature *ctype.Func) {
-	f.Type, f.ResultSpan, f.start, f.places, f.Unprototyped = signature, p.span(s.start, d.name.pos), s.start, nil, false
+	f.Type, f.start, f.places, f.Unprototyped = signature, s.start, nil, false
 	if d.params != nil {
 		f.places, f.Unprototyped = d.params.places, d.params.empty
 	}
@@ -323,7 +323,7 @@ func (p *parser) redeclare(f *Function, s *specifiers, d *declarator, signature 
 		moves = moves || f.Included == included
 	}
 	if moves {
-		f.Pos, f.Included, f.NameSpan = pos, included, p.span(d.name.pos, d.name.end)
+		f.Pos, f.Included = pos, included
 	}
 }
 

@@ -104,7 +104,7 @@ func FuzzParse(f *testing.F) {
 			_ = d.Excerpt()
 		}
 		for _, fn := range unit.Functions {
-			for _, span := range append(fn.ParamSpans, fn.NameSpan, fn.ResultSpan) {
+			for _, span := range fn.ParamSpans {
 				_ = text[span.Start:span.End]
 			}
 			if fn.Err == nil {

@@ -186,10 +186,10 @@ func TestSpans(t *testing.T) {
 	const text = "\ufeff#define PAIR(t) t x, t y\n/* “é” */ char\u00a0*ﬁnd(_In_ const char *s,\\\n int (*f)(int), PAIR(long), char∗);"
 	f := parse(t, text, target(t, linux64), cparse.Options{}).Functions[0]
 	var got []string
-	for _, span := range append([]cparse.Span{f.ResultSpan, f.NameSpan}, f.ParamSpans...) {
+	for _, span := range f.ParamSpans {
 		got = append(got, text[span.Start:span.End])
 	}
-	if got, want := strings.Join(got, "|"), "char\u00a0*|ﬁnd|_In_ const char *s|int (*f)(int)|long)|long)|char∗"; got != want {
+	if got, want := strings.Join(got, "|"), "_In_ const char *s|int (*f)(int)|long)|long)|char∗"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

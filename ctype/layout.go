@@ -1,6 +1,7 @@
 package ctype
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 )
@@ -110,6 +111,9 @@ func (m *Model) layOut(t *Type, b *body) (*Layout, error) {
 	case b.depth > MaxNesting:
 		return nil, errTooDeep
 	}
+	if err := cmp.Or(checkAlignment(b.Align), checkAlignment(b.Pack)); err != nil {
+		return nil, err
+	}
 	layout := &Layout{Align: 1, RequiredAlign: b.Align, Union: t.kind == KindUnion, Members: make([]Member, 0, len(b.Fields))}
 	lb := builder{Record: &b.Record, model: m, layout: layout}
 	place := lb.placeSystemV
@@ -128,7 +132,7 @@ func (m *Model) layOut(t *Type, b *body) (*Layout, error) {
 		if f.size, f.align, err = m.Measure(f.Type); err != nil {
 			return nil, err
 		}
-		if err := f.checkWidth(); err != nil {
+		if err := cmp.Or(f.checkWidth(), checkAlignment(f.Align)); err != nil {
 			return nil, err
 		}
 		if layout.Union {
@@ -148,6 +152,8 @@ func (m *Model) layOut(t *Type, b *body) (*Layout, error) {
 
 func (f measured) checkWidth() error {
 	switch {
+	case !f.BitField && f.Bits != 0:
+		return fmt.Errorf("field %s has Bits, but BitField is not set", f.Name)
 	case !f.BitField:
 	case !f.Type.kind.IsInteger():
 		return fmt.Errorf("bit-field %s has type %s, which is not an integer", f.Name, f.Type)

@@ -125,6 +125,9 @@ func (m *Model) measure(t *Type, typedefAlign int64) (size, align int64, err err
 		align = size
 	}
 	if typedefAlign != 0 {
+		if err := checkAlignment(typedefAlign); err != nil {
+			return 0, 0, err
+		}
 		align = typedefAlign
 	}
 	return size, align, nil
@@ -147,6 +150,9 @@ func (m *Model) measureRest(t *Type) (size, align int64, err error) {
 	case KindFloat128:
 		return 16, 16, m.require(m.HasFloat128, t)
 	case KindEnum:
+		if !t.elem.kind.IsInteger() {
+			return 0, 0, fmt.Errorf("%s must be stored as an integer, not as %s", t, t.elem)
+		}
 		return m.Measure(t.elem)
 	case KindComplex:
 		if !t.elem.kind.IsFloat() {
@@ -162,6 +168,14 @@ func (m *Model) measureRest(t *Type) (size, align int64, err error) {
 		return 0, 0, errors.New(t.reason)
 	}
 	return 0, 0, fmt.Errorf("%s has no size", t)
+}
+
+// checkAlignment passes 0, which asks for nothing.
+func checkAlignment(n int64) error {
+	if n < 0 || n&(n-1) != 0 {
+		return fmt.Errorf("an alignment must be a power of two, not %d", n)
+	}
+	return nil
 }
 
 func (m *Model) require(has bool, t *Type) error {

@@ -69,6 +69,12 @@ func TestMeasureRefuses(t *testing.T) {
 		{"x86_64-linux-gnu", ctype.VectorOf(ctype.Int, 3), "power of two"},
 		{"x86_64-linux-gnu", holding(ctype.Int).Qualified(ctype.Atomic), "_Atomic"},
 		{"x86_64-linux-gnu", ctype.StructOf("", ctype.Field{Name: "b", Type: ctype.Char, BitField: true, Bits: 9}), "9 bits"},
+		{"x86_64-linux-gnu", ctype.StructOf("", ctype.Field{Type: ctype.Int, Bits: 3}), "BitField is not set"},
+		{"x86_64-linux-gnu", ctype.StructOf("", ctype.Field{Type: ctype.Int, Align: 3}), "power of two, not 3"},
+		{"x86_64-linux-gnu", ctype.Int.Aligned(24), "power of two, not 24"},
+		{"x86_64-linux-gnu", ctype.DeclareStruct("").Define(ctype.Record{Pack: 6}), "power of two, not 6"},
+		{"x86_64-linux-gnu", ctype.DeclareStruct("").Define(ctype.Record{Align: -8}), "power of two, not -8"},
+		{"x86_64-linux-gnu", ctype.EnumOf("e", ctype.Float), "not as float"},
 	} {
 		if _, _, err := model(t, tt.target).Measure(tt.typ); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%s on %s: got error %v, want %q", tt.typ, tt.target, err, tt.want)

@@ -99,12 +99,11 @@ func ExampleFunction_TailCall() {
 
 func ExampleUnit_Thunk() {
 	target, _ := abi.Lookup("x86_64-linux-gnu")
-	sysv, _ := target.Convention("sysv")
 	win64, _ := target.Convention("win64")
 	fn := &ctype.Func{Params: []ctype.Param{{Name: "n", Type: ctype.Int}, {Name: "x", Type: ctype.Double}}}
 
 	u := emit.New(target, emit.GAS)
-	if err := u.Thunk(emit.Thunk{Name: "draw", Callee: "Draw", Func: fn, From: sysv, To: win64}); err != nil {
+	if err := u.Thunk(emit.Thunk{Name: "draw", Callee: "Draw", Func: fn, To: win64}); err != nil {
 		log.Fatal(err)
 	}
 	printCode(u)
@@ -117,5 +116,35 @@ func ExampleUnit_Thunk() {
 	// movaps  %xmm0, %xmm1            # x -> xmm1
 	// call    Draw
 	// addq    $40, %rsp
+	// ret
+}
+
+// A runtime that can pass one pointer can call anything. The struct is laid out as C lays it out.
+func ExampleUnit_PointerCaller() {
+	target, _ := abi.Lookup("x86_64-linux-gnu")
+	plan, _ := target.Lower(&ctype.Func{Result: ctype.Double, Params: []ctype.Param{{Name: "x", Type: ctype.Double}, {Name: "exp", Type: ctype.Int}}})
+
+	u := emit.New(target, emit.GAS)
+	if err := u.PointerCaller("invoke", plan); err != nil {
+		log.Fatal(err)
+	}
+	printCode(u)
+	// Output:
+	// # Calls double (*function)(double x, int exp) under sysv, on x86_64-linux-gnu.
+	// # void invoke(struct {
+	// #     double (*function)(double x, int exp); at 0
+	// #     double x;                at 8
+	// #     int exp;                 at 16
+	// #     double result;           at 24
+	// # } *call);
+	// invoke:
+	// pushq   %rbx
+	// movq    %rdi, %rbx              # call -> rbx
+	// movsd   8(%rbx), %xmm0          # x -> xmm0
+	// movl    16(%rbx), %edi          # exp -> edi
+	// movq    (%rbx), %r11            # the callee -> r11
+	// call    *%r11
+	// movsd   %xmm0, 24(%rbx)         # result -> [rbx+24]
+	// popq    %rbx
 	// ret
 }

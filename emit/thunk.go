@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +16,8 @@ type Thunk struct {
 	// Name is the thunk's name, and Callee that of the function that it calls.
 	Name, Callee string
 	// Func is the signature of both. Any convention that it declares is ignored.
-	Func     *ctype.Func
+	Func *ctype.Func
+	// From is the thunk's convention, and To its callee's. Nil stands for the target's default.
 	From, To *abi.Convention
 	// Tail asks for a jump. If the conventions forbid that, the error is a [*frame.TailError].
 	Tail bool
@@ -23,6 +25,8 @@ type Thunk struct {
 
 // Thunk writes a thunk. If it cannot, it writes nothing and says why, and the unit stays usable.
 func (u *Unit) Thunk(t Thunk) error {
+	usual := u.target.Conventions()[0]
+	t.From, t.To = cmp.Or(t.From, usual), cmp.Or(t.To, usual)
 	return u.attempt(func() error {
 		from, to, err := t.plans()
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
@@ -146,7 +147,7 @@ func pointerSlot(v *abi.Value, word int64, role Role, name string) Slot {
 func (b *builder) addLocals() error {
 	for i, local := range b.Needs.Locals {
 		if local.Type == nil || local.BitField || local.Align < 0 || local.Align&(local.Align-1) != 0 {
-			return fmt.Errorf("local %s needs a type, no bit width, and an alignment that is a power of two", local.Name)
+			return fmt.Errorf("local %s needs a type, no bit width, and an alignment that is a power of two", cmp.Or(local.Name, strconv.Itoa(i)))
 		}
 		size, align, err := b.conv.Target.Model.Measure(local.Type)
 		if err != nil {

@@ -3,6 +3,7 @@ package frame_test
 import (
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
@@ -30,4 +31,27 @@ func ExampleLayout() {
 	// -12  8 local "sum"
 	// -24 12 padding ""
 	// -28  4 outgoing-argument "n"
+}
+
+// On 64-bit PowerPC, which has no [frame.Layout], the ninth argument lies above room for the first eight.
+func ExampleIncoming() {
+	target, _ := abi.Lookup("powerpc64le-linux-gnu")
+	plan, _ := target.Lower(&ctype.Func{Params: slices.Repeat([]ctype.Param{{Type: ctype.Long}}, 9)})
+	top := frame.Incoming(plan)[0]
+	fmt.Println(top.Role, top.Name, top.Offset)
+	// Output: argument arg9 96
+}
+
+// A stdcall callee pops its own arguments, so it may take more than its caller did. A cdecl one may not.
+func ExampleTailShift() {
+	target, _ := abi.Lookup("i686-windows-msvc")
+	for _, convention := range []string{"stdcall", "cdecl"} {
+		one, _ := target.Lower(&ctype.Func{Convention: convention, Params: []ctype.Param{{Type: ctype.Int}}})
+		two, _ := target.Lower(&ctype.Func{Convention: convention, Params: []ctype.Param{{Type: ctype.Int}, {Type: ctype.Int}}})
+		shift, err := frame.TailShift(one, two)
+		fmt.Println(convention, shift, err != nil)
+	}
+	// Output:
+	// stdcall -4 false
+	// cdecl 0 true
 }

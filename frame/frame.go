@@ -74,7 +74,7 @@ type Frame struct {
 	// Saved has the saved registers, the link register among them, and VarargSaves the registers
 	// of a variadic function's save area, integer ones first and each kind in the convention's order.
 	Saved, VarargSaves []Slot
-	// Locals has a slot for each of the Needs.
+	// Locals has a slot for each of [Needs.Locals].
 	Locals []Slot
 	// Homes has an entry for each parameter. It is the zero Slot if the argument stays where the plan says.
 	Homes []Slot

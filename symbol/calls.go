@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,7 +28,11 @@ var anyPointer = ctype.PointerTo(ctype.Void)
 // Calls says where the arguments are on target. There are two calls for an
 // Itanium name that may or may not be a member function's, and otherwise one.
 // If the name does not hold enough, the error says what is missing.
+// A nil target stands for [Symbol.Target].
 func (s *Symbol) Calls(target *abi.Target) ([]Call, error) {
+	if target = cmp.Or(target, s.Target()); target == nil {
+		return nil, errors.New("the name does not say which target it is for")
+	}
 	if err := s.fits(target); err != nil {
 		return nil, err
 	}

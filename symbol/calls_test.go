@@ -149,3 +149,14 @@ func checkCalls(t *testing.T, s *symbol.Symbol, target *abi.Target) {
 		t.Errorf("%s has %d calls and the error %v", s.Bare, len(calls), err)
 	}
 }
+
+func TestCallsWithoutATarget(t *testing.T) {
+	microsoft, _ := symbol.Read("?f@@YGXH@Z", nil)
+	if calls, err := microsoft.Calls(nil); err != nil || calls[0].Plan.CalleePops != 4 {
+		t.Errorf("a stdcall function of an int gives %v, %v", calls, err)
+	}
+	itanium, _ := symbol.Read("_Z1fi", nil)
+	if _, err := itanium.Calls(nil); err == nil {
+		t.Error("an Itanium name was placed on no target")
+	}
+}
