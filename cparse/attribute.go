@@ -97,6 +97,10 @@ func (p *parser) attributeList(a *attributes, end kind, declspec bool) {
 
 // interpret notes one attribute, and reads its arguments if they matter.
 func (p *parser) interpret(a *attributes, t *token, name string) {
+	if name == "target" && p.is('(') && removesFloatRegisters(spell(p.skipBrackets())) {
+		a.pos = t.pos
+		a.object("this target attribute takes floating registers away, which is not modelled: remove it if no floating value is passed")
+	}
 	if isHarmless(name) {
 		return
 	}
@@ -114,6 +118,13 @@ func (p *parser) interpret(a *attributes, t *token, name string) {
 	default:
 		a.object("the attribute " + clip(name) + " is not known, and could change where things go: remove it if it does not")
 	}
+}
+
+// removesFloatRegisters reports whether the options of a target attribute change where floating values go.
+func removesFloatRegisters(options string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(options, func(r rune) bool { return strings.ContainsRune(`"(), +`, r) }), func(option string) bool {
+		return slices.Contains([]string{"general-regs-only", "soft-float", "no-sse", "no-sse2", "no-80387", "no-x87", "nofp"}, option)
+	})
 }
 
 func (p *parser) interpretLayout(a *attributes, name string) bool {

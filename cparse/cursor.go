@@ -127,7 +127,8 @@ func (p *parser) unexpected(what string) {
 // hint says what an unexpected token is likely to mean.
 func (p *parser) hint() string {
 	switch t := p.tok(); {
-	case t.kind == tScope, t.kind == '<' && p.i > 0 && p.tokens[p.i-1].kind == tName:
+	case p.i > 0 && p.tokens[p.i-1].kind == ')' && (t.text == "const" || t.text == "override" || t.text == "->"),
+		t.kind == tScope, t.kind == '<' && p.i > 0 && p.tokens[p.i-1].kind == tName:
 		return ": this looks like C++, and only C is read"
 	case t.kind == tName && p.i > 0 && p.tokens[p.i-1].kind == ']' && p.peek(1).kind == '(':
 		return ": C cannot return an array, and a decompiler's does not say which registers hold it: write the struct or vector that it stands for"

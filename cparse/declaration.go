@@ -166,7 +166,7 @@ func (p *parser) nonDeclaration() bool {
 		p.skipBrackets()
 	case t.kind != tName || t.keyword() != notKeyword || t.sym.entity != nil:
 		return false
-	case t.text == "template" || t.text == "namespace" || t.text == "class" || t.text == "using":
+	case t.text == "template" || t.text == "namespace" || t.text == "class" || t.text == "using" || t.text == "virtual":
 		p.fail(t.pos, "%s is C++, and only C is read", t.text)
 	case strings.HasSuffix(t.text, "_DECLS") && p.peek(1).kind != '(': // extern "C" {, or its }
 		p.advance()

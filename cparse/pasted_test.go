@@ -110,6 +110,10 @@ func TestPastedText(t *testing.T) {
 var mistakes = []struct{ kind, text, want string }{
 	{"an unknown type by value", "float f(int a, Ray r);", "skip f <input>:1:16: the type Ray is not known"},
 	{"a man page's system call", "long syscall(SYS_futex, int *p);", "SYS_futex is a system call's number"},
+	{"a COM method", "virtual HRESULT STDMETHODCALLTYPE f(REFIID id) = 0;", "virtual is C++"},
+	{"a const one", "int f(int a) const;", "this looks like C++"},
+	{"no floating registers", `__attribute__((target("sse4.2,general-regs-only"))) double f(void);`, "takes floating registers away"},
+	{"packing by option", "#pragma GCC optimize(\"pack-struct\")\nstruct s { char c; int i; }; void f(struct s);", "may have changed its layout"},
 	{"inside a struct", "struct s { Ray r; }; void f(struct s);", "skip f <input>:1:29: the type Ray is not known"},
 	{"an undefined struct", "struct e f(void);", "skip f <input>:1:1: struct e is declared but not defined"},
 	{"an undefined enum", "void f(enum e);", "skip f <input>:1:8: enum e is not defined"},

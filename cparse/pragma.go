@@ -3,6 +3,7 @@ package cparse
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // layoutPragmas are the pragmas in force that change how structs are laid out. Every token carries them.
@@ -41,6 +42,10 @@ func (pp *preprocessor) pragma(tokens []token) {
 	case "scalar_storage_order", "options", "align":
 		last := tokens[len(tokens)-1].text
 		pp.layout.unknown = last != "default" && last != "reset"
+	case "GCC":
+		if len(args) > 0 && args[0].text == "optimize" && strings.Contains(spell(args), "pack-struct") && !pp.dialect.model.Clang {
+			pp.layout.unknown = !strings.Contains(spell(args), "no-pack-struct")
+		}
 	case "redefine_extname":
 		if len(args) == 2 {
 			pp.renamed[args[0].text] = args[1].text

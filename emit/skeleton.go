@@ -136,8 +136,40 @@ func (s skeleton) explainRules() {
 	} else if base := s.conv.ArgumentBase + s.conv.ShadowSpace - s.linkSize(); fr.Outgoing > base {
 		s.define("outgoing", atBottom(base), "stack arguments for calls: "+s.describe(atBottom(base), s.word))
 	}
+	for _, callee := range fr.Needs.Calls {
+		if callee.Convention.Lisp == nil && !fr.Pushes(callee) {
+			s.explainCall(callee)
+		}
+	}
 	if fr.Needs.Alloca {
 		s.explainAlloca()
+	}
+}
+
+// explainCall says where the body must put a callee's arguments.
+func (s skeleton) explainCall(p *abi.Plan) {
+	s.Comment(fmt.Sprintf("To call %s under %s:", declaration("(*)", p.Func), p.Convention.Name))
+	c := &call{f: s.Function, plan: p}
+	put := func(v *abi.Value, name string) {
+		o := located(v, name, c.outgoing)
+		if v.Pass == abi.Indirect && !v.CalleeCopies && v != &p.Result {
+			o.name = "the address of a copy of " + name
+		}
+		for _, part := range o.parts {
+			s.Comment(fmt.Sprintf("    %s: %s", s.partName(o.name, o.typ, part.offset, part.offset+part.size), s.where(part)))
+		}
+	}
+	if p.Result.Pass == abi.Indirect {
+		put(&p.Result, "result")
+	}
+	for i := range p.Params {
+		put(&p.Params[i], frame.ParamName(p, i))
+	}
+	for _, implicit := range p.Implicit {
+		s.Comment(fmt.Sprintf("    %s = %d", implicit.Kind, implicit.Value))
+	}
+	if p.CalleePops > 0 {
+		s.Comment(fmt.Sprintf("    It pops %d bytes, so lower %s by as much afterwards.", p.CalleePops, s.conv.Target.Arch.SP()))
 	}
 }
 

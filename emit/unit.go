@@ -117,6 +117,9 @@ func (u *Unit) format(l line) string {
 	}
 	comment := u.commentMark() + " " + harmless(l.comment)
 	if strings.TrimSpace(l.code) == "" {
+		if comment[0] == '#' && readsAsDirective(comment[1:]) {
+			comment = "#" + comment
+		}
 		return l.code + comment
 	}
 	width := len(l.code) + strings.Count(l.code, "\t")*(tabWidth-1)
@@ -132,6 +135,16 @@ func harmless(text string) string {
 		return r
 	}, text)
 	return strings.TrimRight(strings.ReplaceAll(text, "/*", "/ *"), `\ `)
+}
+
+// readsAsDirective reports whether the C preprocessor, or for a line number the assembler, would obey text after a #.
+func readsAsDirective(text string) bool {
+	text = strings.TrimSpace(text)
+	word := text[:len(text)-len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz_"))]
+	return text != "" && unicode.IsDigit(rune(text[0])) || slices.Contains([]string{
+		"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif", "define", "undef", "include", "include_next", "import", "embed",
+		"line", "error", "warning", "pragma", "ident", "sccs", "assert", "unassert",
+	}, word)
 }
 
 func (u *Unit) commentMark() string {

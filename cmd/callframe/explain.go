@@ -43,7 +43,7 @@ come side by side.`,
   callframe explain windows.h -t mingw32 --function CreateFileW
   callframe explain sqlite3.h --brief
   callframe explain 'struct S { char c; double d; }'`,
-		Args: oneArgument("a declaration, a file, or - for standard input"),
+		Args: oneArgument(inputArgument),
 		RunE: f.run,
 	}
 	cmd.Flags().SortFlags = false

@@ -17,6 +17,8 @@ import (
 	"github.com/callframe-abi/callframe/internal/report"
 )
 
+const inputArgument = "a declaration, a file, or - for standard input"
+
 // inputFlags are -I, -D, --cc, --function and --varargs.
 type inputFlags struct {
 	input.Options

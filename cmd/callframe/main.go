@@ -19,23 +19,14 @@ import (
 func verbs() []*cobra.Command {
 	return []*cobra.Command{
 		newExplainCommand(),
-
 		newFrameCommand(),
-
 		newEmitCommand(),
-
 		newRunCommand(),
-
 		newTraceCommand(),
-
 		newCheckCommand(),
-
 		newVerifyCommand(),
-
 		newSymbolCommand(),
-
 		newServeCommand(),
-
 		newTargetsCommand(),
 	}
 }
