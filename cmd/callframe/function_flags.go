@@ -16,8 +16,8 @@ import (
 // addNeedsFlags gives cmd the flags that say what a function asks of its frame.
 func addNeedsFlags(cmd *cobra.Command) *needs.Text {
 	t, flags := &needs.Text{}, cmd.Flags()
-	flags.StringVar(&t.Locals, "locals", "", "`DECLARATIONS` of locals: 'int n; char b[20];'")
-	flags.StringVar(&t.Saves, "saves", "", "`REGISTERS` that the body changes: rbx,r12-r15")
+	flags.Var(listValue{&t.Locals, "; "}, "locals", "`DECLARATIONS` of locals: 'int n; char b[20];'")
+	flags.Var(commaList(&t.Saves), "saves", "`REGISTERS` that the body changes: rbx,r12-r15")
 	flags.StringArrayVar(&t.Calls, "calls", nil, "`DECLARATION` of a callee; may be repeated")
 	flags.BoolVar(&t.Alloca, "alloca", false, "the body takes more stack at run time")
 	flags.BoolVar(&t.FramePointer, "frame-pointer", false, "keep one even if the frame could do without")

@@ -29,7 +29,7 @@ type inputFlags struct {
 func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f := &inputFlags{warned: map[string]bool{}}
 	flags := cmd.Flags()
-	flags.StringVar(&f.Function, "function", "", "choose by name or `GLOB`, in includes too")
+	flags.Var(commaList(&f.Function), "function", "choose by name or `GLOB`, in includes too")
 	flags.StringArrayVarP(&f.IncludeDirs, "include-dir", "I", nil, "look for included files in `DIR`")
 	flags.StringArrayVarP(&f.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringVar(&f.CC, "cc", "", "`COMMAND` that preprocesses a file, or none")
@@ -39,7 +39,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 
 // withVarargs adds --varargs.
 func (f *inputFlags) withVarargs(cmd *cobra.Command) *inputFlags {
-	cmd.Flags().StringVar(&f.Varargs, "varargs", "", "`TYPES` of the variadic arguments: 'double, int'")
+	cmd.Flags().Var(commaList(&f.Varargs), "varargs", "`TYPES` of the variadic arguments: 'double, int'")
 	return f
 }
 

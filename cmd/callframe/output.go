@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -82,40 +80,6 @@ func styleFor(w io.Writer) report.Style {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// addChoiceFlag adds a flag that takes one of choices, and completes them.
-// What value holds now is the default.
-func addChoiceFlag(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
-	usage = fmt.Sprintf("%s: %s", usage, report.List(choices, "or"))
-	cmd.Flags().Var(choice{value, choices}, name, usage)
-	completeFlag(cmd, name, func() []string { return choices })
-}
-
-// completeFlag tells the shell which words may follow a flag.
-func completeFlag(cmd *cobra.Command, name string, words func() []string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name,
-		func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return words(), cobra.ShellCompDirectiveNoFileComp
-		}))
-}
-
-// A choice is a flag's value that must be one of a list.
-type choice struct {
-	value   *string
-	choices []string
-}
-
-func (c choice) String() string { return *c.value }
-func (c choice) Type() string   { return "NAME" }
-
-func (c choice) Set(text string) error {
-	text = strings.ToLower(text)
-	if !slices.Contains(c.choices, text) {
-		return errors.New("choose " + report.List(c.choices, "or"))
-	}
-	*c.value = text
-	return nil
 }
 
 // writeText writes what view returns for the destination's style.

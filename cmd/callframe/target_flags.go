@@ -19,14 +19,14 @@ type targetFlags struct {
 // addTargetFlags gives cmd -t.
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{}
-	cmd.Flags().StringVarP(&f.target, "target", "t", "", "`TARGET` from 'callframe targets' (default: host)")
+	cmd.Flags().VarP(commaList(&f.target), "target", "t", "`TARGET` from 'callframe targets' (default: host)")
 	completeFlag(cmd, "target", targetNames)
 	return f
 }
 
 // withConv adds --conv.
 func (f *targetFlags) withConv(cmd *cobra.Command) *targetFlags {
-	cmd.Flags().StringVar(&f.conv, "conv", "", "convention `NAME` for functions that name none")
+	cmd.Flags().Var(commaList(&f.conv), "conv", "convention `NAME` for functions that name none")
 	completeFlag(cmd, "conv", f.conventionNames)
 	return f
 }

@@ -23,7 +23,7 @@ type Options struct {
 	// CC is the command that preprocesses a header, "none" for the built-in
 	// preprocessor, or empty for the target's compiler if it is installed.
 	CC string
-	// Function is a glob. If it is empty, all that INPUT itself declares is meant.
+	// Function is a glob, or several with commas. If it is empty, all that INPUT itself declares is meant.
 	Function string
 	// Varargs are the types of the variadic arguments, such as "double, int".
 	Varargs string
@@ -55,7 +55,10 @@ func (s *Source) For(ctx context.Context, target *abi.Target) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Unit: unit, Warnings: slices.Concat(unit.Warnings, unit.Errors)}
-	functions, types := unit.Select(s.options.Function)
+	functions, types, unmatched := selectAll(unit, s.options.Function)
+	if len(unmatched) > 0 && len(functions)+len(types) > 0 {
+		return r, s.nothingMatches(unit, unmatched[0])
+	}
 	for _, f := range functions {
 		if f.Err == nil {
 			r.Functions = append(r.Functions, f)
@@ -70,6 +73,26 @@ func (s *Source) For(ctx context.Context, target *abi.Target) (*Result, error) {
 	}
 	r.Varargs, err = unit.ParseTypes(s.options.Varargs)
 	return r, err
+}
+
+// selectAll returns what any of a list of globs selects, each once, and the globs that select nothing.
+func selectAll(unit *cparse.Unit, globs string) (functions []*cparse.Function, types []*cparse.Type, unmatched []string) {
+	for glob := range strings.SplitSeq(globs, ",") {
+		moreFunctions, moreTypes := unit.Select(strings.TrimSpace(glob))
+		if len(moreFunctions)+len(moreTypes) == 0 {
+			unmatched = append(unmatched, strings.TrimSpace(glob))
+		}
+		functions, types = appendNew(functions, moreFunctions), appendNew(types, moreTypes)
+	}
+	return functions, types, unmatched
+}
+
+func appendNew[T comparable](list, more []T) []T {
+	return append(list, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(list, item) })...)
+}
+
+func (s *Source) nothingMatches(unit *cparse.Unit, glob string) error {
+	return fmt.Errorf("%s declares nothing that matches %q%s", s.name(), glob, suggestion(unit, glob))
 }
 
 // selectTypes keeps the types that have a layout, or says why there is nothing to show.
@@ -93,7 +116,7 @@ func (s *Source) selectTypes(r *Result, types []*cparse.Type) error {
 	case len(types) > 0:
 		return types[0].Err
 	case s.options.Function != "":
-		return fmt.Errorf("%s declares nothing that matches %q%s", s.name(), s.options.Function, suggestion(r.Unit, s.options.Function))
+		return s.nothingMatches(r.Unit, s.options.Function)
 	case included > 0:
 		return fmt.Errorf("%s itself declares no function, but its includes do: choose with --function NAME, or take all with --function '*'", s.name())
 	}
