@@ -69,7 +69,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	finish := func() {}
+	finish, cleanedUp := func() {}, outliveReader()
 	if f.output.format != "text" {
 		o.Stdout = o.Stderr
 	} else if f.output.path == "" {
@@ -77,6 +77,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	result, err := check.Run(ctx, p, o)
 	err = errors.Join(err, p.Close())
+	cleanedUp()
 	if finish(); err != nil {
 		return err
 	}

@@ -64,7 +64,12 @@ FILE may be - for standard input.`,
 		if !cmd.Flags().Changed("max-steps") {
 			limits.MaxSteps = 0
 		}
-		return writeRun(cmd, out, func(w io.Writer) error { return launch.Run(ctx, program, conv, w, limits.MaxSteps) })
+		readerLeft := outliveReader()
+		err = writeRun(cmd, out, func(w io.Writer) error { return launch.Run(ctx, program, conv, w, limits.MaxSteps) })
+		if readerLeft() {
+			os.Exit(statusBrokenPipe)
+		}
+		return err
 	}
 	return cmd
 }

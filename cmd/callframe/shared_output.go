@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/callframe-abi/callframe/internal/machine"
 )
@@ -32,11 +30,8 @@ func shareOutput(c *machine.Config) (finish func()) {
 		}
 		c.Stdout = s
 	}
-	// A closed pipe must not end us before the temporary files are removed.
-	brokenPipe := make(chan os.Signal, 1)
-	signal.Notify(brokenPipe, syscall.SIGPIPE)
 	return func() {
-		if signal.Stop(brokenPipe); s.midLine {
+		if s.midLine {
 			fmt.Fprintln(s.Writer)
 		}
 	}

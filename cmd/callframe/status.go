@@ -16,6 +16,7 @@ const (
 	statusFinding     = 1   // a violation, a mismatch, a program that faults
 	statusError       = 2   // bad usage, bad input, a missing tool: any other error
 	statusInterrupted = 130 // as shells report Ctrl-C
+	statusBrokenPipe  = 141 // and SIGPIPE
 )
 
 // errFinding ends a verb with status 1 and no message, for when its output
@@ -41,9 +42,24 @@ func warnf(cmd *cobra.Command, format string, args ...any) {
 // processes or files to clean up. A second Ctrl-C, like the first in any other
 // verb, ends the program at once.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
+}
+
+// outliveReader keeps a closed pipe, such as head leaves, from ending the process
+// while it has files to remove. Calling stop ends that, and reports whether one closed.
+func outliveReader() (stop func() bool) {
+	closed := make(chan os.Signal, 1)
+	signal.Notify(closed, syscall.SIGPIPE)
+	return func() bool {
+		signal.Stop(closed)
+		return len(closed) > 0
+	}
 }
 
 // oneArgument accepts exactly one argument; what describes it in the error.

@@ -115,6 +115,7 @@ func (f *traceFlags) obtain(ctx context.Context, cmd *cobra.Command, args []stri
 }
 
 func (f *traceFlags) run(ctx context.Context, cmd *cobra.Command, p *program.Program) (*record.Trace, error) {
+	defer outliveReader()()
 	defer p.Close()
 	f.options.Stdin = cmd.InOrStdin()
 	if f.out.format != "text" || f.out.path != "" || f.oneInstant(cmd) {

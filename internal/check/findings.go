@@ -52,7 +52,7 @@ func (c *Checker) report(a *activation, v violation) {
 	} else {
 		f.File = cmp.Or(a.Unit, c.program.Name)
 		if v.at != nil {
-			f.Message += ", at " + c.program.Describe(v.at.Addr)
+			f.Message += ", in the instruction at " + c.program.Describe(v.at.Addr)
 		}
 	}
 	if c.Now != nil {

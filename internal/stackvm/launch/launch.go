@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -114,9 +115,15 @@ func simulate(ctx context.Context, compiled *stackvm.Compiled, out io.Writer, ma
 	}
 	var stderr strings.Builder
 	cpu := epiphany.New(image)
-	cpu.Stdout, cpu.Stderr = out, &stderr
+	// A failed write must end the run, which may otherwise print for ever.
+	printed := bufio.NewWriter(out)
+	cpu.Stdout, cpu.Stderr = printed, &stderr
 	for ctx.Err() == nil {
-		switch stop, err := cpu.Run(min(1<<20, maxSteps-cpu.Steps)); {
+		stop, err := cpu.Run(min(1<<20, maxSteps-cpu.Steps))
+		if err := printed.Flush(); err != nil {
+			return err
+		}
+		switch {
 		case err != nil:
 			return compiled.Fault("", err.Error())
 		case stop == epiphany.Exited && cpu.ExitStatus == 0:
