@@ -91,8 +91,14 @@ func locate(pointers []stackPointer, f *record.FrameState, s record.Slot) (addre
 		}
 	}
 	base := pointers[len(pointers)-1]
-	if address = base.name; at != base.address {
-		address += fmt.Sprintf("%+d", int64(at-base.address))
+	const farthest = 1 << 28 // beyond which it is on another stack
+	switch offset := int64(at - base.address); {
+	case offset == 0:
+		address = base.name
+	case max(offset, -offset) > farthest:
+		address = at.String()
+	default:
+		address = fmt.Sprintf("%s%+d", base.name, offset)
 	}
 	return address, strings.Join(names, ",")
 }
