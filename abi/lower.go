@@ -24,6 +24,7 @@ type state struct {
 	charged      int    // i386: the registers that Clang believes are gone; Lisp: the arguments so far
 	taken        uint32 // Arm: one bit for each of s0 to s15
 	spilled      bool   // ELFv2: something is in the parameter save area
+	miscounted   bool   // x86-64: Clang's count of the registers is no longer the true one
 }
 
 const (

@@ -96,13 +96,14 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 		return
 	case v.Size > 16 && (p.clang() && p.Func.Variadic || v.Variadic && modeOf(p.model(), t).kind == likeMode):
 		v.Rule = sysvUnnamedWide
-	case p.Result.Rule == sysvWindowsX87Result && ints > 0 && isComposite(t):
-		sysvMiscountedRecord(p, v, facts)
+	case facts.movedAsInteger || p.state.miscounted && isComposite(t):
+		sysvMiscountedRecord(p, v, t, facts)
 		return
 	case p.used.Ints+ints > len(c.IntArgs) || p.used.Floats+floats > len(c.FloatArgs):
 		v.Rule = sysvNoRoom
 	default:
 		v.Rule = sysvRule(t, ints, floats)
+		p.noteDropped(facts)
 		p.putEightbytes(v, classes, c.IntArgs[p.used.Ints:], c.FloatArgs[p.used.Floats:])
 		p.used.Ints += ints
 		p.used.Floats += floats
@@ -110,7 +111,7 @@ func sysvClassified(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 	}
 	switch {
 	// With no integer register left, Clang passes a small struct as an integer of its size, which here is none.
-	case v.Size == 0 && p.clang() && (facts.stackAlign > 8 || p.intsClangCounts(v) < len(c.IntArgs)):
+	case v.Size == 0 && p.clang() && (facts.stackAlign > 8 || p.clangCounts(v).ints < len(c.IntArgs)):
 		p.wasteSlot(v, facts.stackAlign, 8)
 	case v.Size == 0 || facts.empty && !p.clang():
 		v.omit()
@@ -188,6 +189,7 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 		return nil
 	case classes[0].isX87() && p.clang() && c.Target.OS == Windows:
 		p.hiddenPointer(v, sysvWindowsX87Result, rax)
+		p.state.miscounted = true
 		return nil
 	case classes[0].isX87():
 		v.Rule = sysvX87Result
@@ -199,6 +201,8 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 	case ints+floats == 0:
 		v.omit()
 		return nil
+	case facts.movedAsInteger:
+		v.Rule = sysvMovedAsInteger
 	case floats == 0:
 		v.Rule = sysvIntegerResult
 	case ints == 0:
@@ -206,6 +210,7 @@ func sysvResult(p *Plan, v *Value, t *ctype.Type) error {
 	default:
 		v.Rule = sysvMixedResult
 	}
+	p.noteDropped(&facts)
 	p.putEightbytes(v, classes, c.IntResults, c.FloatResults)
 	return nil
 }

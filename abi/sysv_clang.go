@@ -1,79 +1,83 @@
 package abi
 
-import (
-	"slices"
-
-	"github.com/callframe-abi/callframe/ctype"
-)
+import "github.com/callframe-abi/callframe/ctype"
 
 // This file has the corners where Clang's code departs from Clang's own classification.
 
 const (
 	sysvWindowsX87Result Rule = "On Windows, Clang returns nothing on the x87 stack, so the caller passes an address in rdi."
-	sysvMiscounted       Rule = "Clang forgets the register that the result's address took, so what it meant for that register goes on the stack."
+	sysvMiscounted       Rule = "Clang counted on an integer register that is already taken, so those 8 bytes go on the stack."
+	sysvMovedAsInteger   Rule = "The psABI says otherwise, but Clang loads 8 bytes of this as an integer, so they take an integer register."
+
+	noteClangDrops = "Clang loses bytes of this call: it moves a union as its most aligned member, and leaves out the padding after a float in that member."
 )
 
-// asClangMoves corrects a record's classes for the type that Clang loads it as.
-func (c classifier) asClangMoves(t *ctype.Type, e eightbytes) eightbytes {
+// asClangMoves corrects a record's facts for the types that Clang loads it as.
+func (c classifier) asClangMoves(t *ctype.Type, f *sysvFacts) {
+	e, first := &f.classes, c.storedAt(t, 0)
+	if e[1] == sseUp {
+		return
+	}
+	drops := func(offset int64) bool { return c.hasData(t, offset+c.floatBytes(t, offset), offset+8) }
+	// Before a narrow second eightbyte Clang widens the first: a float to a double, but two halves to an integer.
+	widened := c.isNarrowSecond(t, e[1])
+	f.dropsBytes = e[0] == sse && !widened && drops(0) || e[1] == sse && drops(8)
+	twoHalves := first.kind == ctype.KindFloat16 && c.floatBytes(t, 0) == 4
 	switch {
-	case e[0] == sse && c.widensHalves(t):
-		e[0] = integer
-	case e[0] == integer && c.isOneWideUnit(t):
+	case e[0] == sse && (first.kind == ctype.KindFloat128 || widened && twoHalves):
+		e[0], f.movedAsInteger = integer, true
+	case e[0] == integer && first == stored{ctype.KindInt, 16}:
 		e[1] = integer
 	}
-	return e
 }
 
-// isOneWideUnit reports whether Clang keeps t as the 16-byte storage unit of a bit-field in Microsoft's layout.
-func (c classifier) isOneWideUnit(t *ctype.Type) bool {
-	if t.Kind() == ctype.KindArray {
-		return c.isOneWideUnit(t.Elem())
+// floatBytes returns how much Clang loads of the floating eightbyte at an offset.
+func (c classifier) floatBytes(t *ctype.Type, offset int64) int64 {
+	narrow := func(at int64) bool {
+		kind := c.storedAt(t, offset+at).kind
+		return kind == ctype.KindFloat || kind == ctype.KindFloat16
 	}
-	if !t.Kind().IsRecord() {
-		return false
+	switch {
+	case !narrow(0) || narrow(4):
+		return 8
+	case c.storedAt(t, offset).kind == ctype.KindFloat || narrow(2):
+		return 4
 	}
-	microsoft := t.Record().MSStruct || c.Records != ctype.SystemVRecords
-	// A union is kept as the first of its most aligned members.
-	for _, member := range layoutOf(c.Model, t).Members {
-		switch {
-		case c.Size(member.Type) != 16:
-		case member.BitField && microsoft && member.Size > 0:
-			return true
-		case member.BitField:
-		case c.isOneWideUnit(member.Type):
-			return true
-		case c.OwnAlign(member.Type) == 16:
-			return false
-		}
-	}
-	return false
+	return 2
 }
 
-// widensHalves reports whether Clang moves t's first eightbyte as an integer. It does if that holds
-// two _Float16 and then padding, and the second eightbyte is no more than one 4-byte value.
-func (c classifier) widensHalves(t *ctype.Type) bool {
-	var starts []int64
-	for leaf := range c.Leaves(t) {
-		low := leaf.Offset < 8
-		if low && (leaf.Type.Kind() != ctype.KindFloat16 || leaf.Offset > 2) || leaf.Offset+leaf.Size > 12 || len(starts) == 64 {
-			return false
-		}
-		starts = append(starts, leaf.Offset)
+// isNarrowSecond reports whether t has a second eightbyte, which Clang loads as something of at most 4 bytes.
+func (c classifier) isNarrowSecond(t *ctype.Type, second class) bool {
+	if second != integer {
+		return second == sse && c.floatBytes(t, 8) <= 4
 	}
-	size := c.Size(t)
-	return slices.Contains(starts, 0) && slices.Contains(starts, 2) && slices.Contains(starts, 8) && (size <= 12 || size == 16 && slices.Max(starts) == 8)
+	last := c.storedAt(t, 8)
+	return c.Size(t) <= 12 || last.kind.IsInteger() && last.align <= 4 && !c.hasData(t, 8+last.align, 16)
 }
 
-// sysvMiscountedRecord places a record after a long double result has become a hidden pointer. Clang
-// still decides by a count that leaves that pointer out, and then gives each eightbyte what is really left.
-func sysvMiscountedRecord(p *Plan, v *Value, facts *sysvFacts) {
+func (p *Plan) noteDropped(facts *sysvFacts) {
+	if facts.dropsBytes {
+		p.note(noteClangDrops)
+	}
+}
+
+// sysvMiscountedRecord places a record once Clang's count of the registers has gone wrong.
+// Clang still decides by that count, and then gives each eightbyte what is really left.
+func sysvMiscountedRecord(p *Plan, v *Value, t *ctype.Type, facts *sysvFacts) {
 	c := p.Convention
-	if v.Size > 8 && p.intsClangCounts(v)+facts.ints > len(c.IntArgs) || p.used.Floats+facts.floats > len(c.FloatArgs) {
+	if counted := p.clangCounts(v); !counted.take(c, facts) {
 		v.Rule = sysvNoRoom
 		p.push(v, 0, v.Size, facts.stackAlign, 8)
 		return
 	}
-	v.Rule = sysvRule(v.Type, facts.ints, facts.floats)
+	if v.Rule = sysvRule(t, facts.ints, facts.floats); facts.movedAsInteger {
+		v.Rule, p.state.miscounted = sysvMovedAsInteger, true
+	}
+	if p.noteDropped(facts); facts.ints == 0 {
+		p.putEightbytes(v, &facts.classes, nil, c.FloatArgs[p.used.Floats:])
+		p.used.Floats += facts.floats
+		return
+	}
 	for i, class := range facts.classes[:2] {
 		offset := int64(8 * i)
 		size := min(8, v.Size-offset)
@@ -85,28 +89,43 @@ func sysvMiscountedRecord(p *Plan, v *Value, facts *sysvFacts) {
 			p.add(v, offset, size, c.IntArgs[p.used.Ints])
 			p.used.Ints++
 		case class == integer:
-			if v.Rule = sysvMiscounted; v.Size <= 8 {
-				v.Rule = sysvNoIntegers
-			}
+			v.Rule = sysvMiscounted
 			p.push(v, offset, offset+size, 8, 8)
 		}
 	}
 }
 
-// intsClangCounts returns how many integer registers Clang believes are taken before v.
-func (p *Plan) intsClangCounts(v *Value) int {
-	if p.Result.Rule != sysvWindowsX87Result {
-		return p.used.Ints
+// A clangCount is how many registers Clang believes are taken.
+type clangCount struct{ ints, floats int }
+
+// take counts a value's registers, if all are free.
+func (n *clangCount) take(c *Convention, facts *sysvFacts) bool {
+	after := clangCount{n.ints + facts.ints, n.floats + facts.floats}
+	if facts.movedAsInteger {
+		after.ints, after.floats = after.ints-1, after.floats+1
 	}
-	taken, all := 0, len(p.Convention.IntArgs)
+	if after.ints > len(c.IntArgs) || after.floats > len(c.FloatArgs) {
+		return false
+	}
+	*n = after
+	return true
+}
+
+// clangCounts returns Clang's count before v.
+func (p *Plan) clangCounts(v *Value) (n clangCount) {
+	if !p.state.miscounted {
+		return clangCount{p.used.Ints, p.used.Floats}
+	}
+	if p.Result.Rule == sysvMemoryResult {
+		n.ints++
+	}
 	for i := 0; &p.Params[i] != v; i++ {
-		earlier := &p.Params[i]
-		ints := factsOf(p.Convention.Target, earlier.Type).ints
-		if taken+ints <= all && (earlier.Rule != sysvNoRoom || earlier.Type.Kind().IsInteger()) {
-			taken += ints
+		if earlier := &p.Params[i]; earlier.Rule != sysvUnnamedWide {
+			facts := factsOf(p.Convention.Target, earlier.Type)
+			n.take(p.Convention, &facts)
 		}
 	}
-	return taken
+	return n
 }
 
 // wasteSlot is what Clang does for a struct that has a flexible array and no size.

@@ -93,6 +93,8 @@ type sysvFacts struct {
 	ints, floats int // the registers that it needs
 	empty        bool
 	stackAlign   int64
+	// These two are Clang's. It counts the first eightbyte as floating, yet moves it as an integer; or it leaves some bytes behind.
+	movedAsInteger, dropsBytes bool
 }
 
 func newSysVFacts(target *Target, t *ctype.Type) sysvFacts {
@@ -100,7 +102,7 @@ func newSysVFacts(target *Target, t *ctype.Type) sysvFacts {
 	f := sysvFacts{empty: shapeOf(c.Model, t).empty, stackAlign: max(8, c.OwnAlign(t))}
 	if t.Kind().IsRecord() {
 		if f.classes = c.record(t, 0); c.Clang {
-			f.classes = c.asClangMoves(t, f.classes)
+			c.asClangMoves(t, &f)
 		}
 	} else {
 		f.classes = c.classify(t, 0)

@@ -1,6 +1,9 @@
 package abi_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestSysV(t *testing.T) {
 	checkPlacements(t, "x86_64-linux-gnu", []placement{
@@ -25,6 +28,10 @@ func TestSysV(t *testing.T) {
 		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
 		{"a large array is overlooked", "typedef float v __attribute__((vector_size(32))); union u { int a[5]; v b; }; union u f(int);", "rdi -> ymm0"},
 		{"two halves before padding", "struct s { _Float16 a, b; int : 32; int c; }; void f(struct s);", "rdi rsi"},
+		{"but not before a wide storage unit", "struct __attribute__((ms_struct)) s { _Float16 a, b; long long c : 12; }; void f(struct s);", "xmm0 rdi"},
+		{"they are still counted as floating", "struct s { _Float16 a, b; int : 32; _Float16 c; }; void f(int, int, int, int, int, int, struct s);", "rdi, rsi, rdx, rcx, r8, r9, stack+8 xmm0"},
+		{"half a _Float128 is an integer", "union u { double a[2]; _Float128 b; }; union u f(union u);", "rdi xmm0 -> rax xmm0"},
+		{"unless a vector comes first", "typedef float v __attribute__((vector_size(16))); union u { v a; _Float128 b; double c[2]; }; void f(union u);", "xmm0 xmm1"},
 		{"a flexible nothing takes a slot", "struct s { int a[0], b[]; }; void f(struct s, long double);", "none, stack+24"},
 		{"unless the registers are gone", "struct s { int a[0], b[]; }; void f(int, int, int, int, int, int, struct s, int);", "rdi, rsi, rdx, rcx, r8, r9, none, stack+8"},
 	})
@@ -35,6 +42,26 @@ func TestSysV(t *testing.T) {
 		{"a miscount splits a struct", "struct s { long long a, b; }; long double " + sysv + " f(int, int, int, int, struct s, int);", "rsi, rdx, rcx, r8, r9 stack+8, stack+16 -> *rdi"},
 		{"once", "struct s { double a; int b; }; long double " + sysv + " f(int, int, int, int, int, struct s, struct s);", "rsi, rdx, rcx, r8, r9, xmm0 stack+8, stack+16 -> *rdi"},
 	})
+}
+
+// Each answer was read from the types that Clang 22 gives the parameter in its intermediate code.
+func TestClangLosingBytesIsNoted(t *testing.T) {
+	for members, loses := range map[string]bool{
+		"struct { float a; double b; } s; double d;":                            true,
+		"struct { double a; float b; } s; double d[2];":                         true,
+		"double d[2]; struct { float a; double b; } s;":                         false,
+		"struct { float a; double b; } s; float f;":                             false,
+		"struct { float a, b __attribute__((aligned(8))); } s; float f[2];":     false,
+		"struct __attribute__((packed)) { double a; float b; } s; float first;": true,
+	} {
+		plan, err := lower(t, "x86_64-apple-darwin", "union u {"+members+"}; void f(union u);")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(strings.Join(plan.Notes, ""), "loses bytes"); got != loses {
+			t.Errorf("union { %s }: the notes are %q", members, plan.Notes)
+		}
+	}
 }
 
 func TestWin64(t *testing.T) {

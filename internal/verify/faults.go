@@ -56,7 +56,7 @@ func (c comparison) onlyTheCallerMatches() bool {
 		}
 		planned := c.cpu.trailOf(v)
 		// Bytes that are lost arrive nowhere. A value that arrives whole, but elsewhere, is the model's mistake.
-		lost := garbledByMMX(c.plan, v) || losesHalves(c.plan, v) && !sighting.isConsistent(mask)
+		lost := garbledByMMX(c.plan, v) || mayLoseBytes(c.plan, v) && !sighting.isConsistent(mask)
 		if !sighting.Written.covers(planned, mask) && !lost {
 			return false
 		}

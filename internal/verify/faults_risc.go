@@ -18,7 +18,7 @@ func onAppleArm64(p *abi.Plan) bool {
 
 // holds reports whether t is, or has at any depth, a type of this kind.
 func holds(t *ctype.Type, kind ctype.Kind) bool {
-	if t.Kind() == ctype.KindArray {
+	if t.Kind() == ctype.KindArray || t.Kind() == ctype.KindComplex {
 		return holds(t.Elem(), kind)
 	}
 	if r := t.Record(); r != nil {

@@ -40,22 +40,24 @@ var x86Faults = []fault{
 		t := p.Convention.Target
 		return t.Arch == abi.I386 && t.OS == abi.Windows && p.Func.Variadic && v.Type.Kind() == ctype.KindVector
 	}},
+	{abi.Clang, "under System V its callers pass part of a floating record in an integer register, where va_arg never looks", func(p *abi.Plan, v *abi.Value) bool {
+		floating := holds(v.Type, ctype.KindFloat16) || holds(v.Type, ctype.KindFloat128)
+		return on(p, abi.AMD64) && v.Variadic && floating && v.Pass == abi.Direct && v.Size <= 16 && v.Pieces[0].Reg.Class() != abi.Vector
+	}},
 	// These strike many calls in which another bug is the cause, so they come last.
-	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", losesHalves},
-	{abi.Clang, "under System V it drops bytes of some unions that hold a _Float16", losesHalves},
+	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", mayLoseBytes},
+	{abi.Clang, "under System V it drops the bytes of a union that are padding in its most aligned member", mayLoseBytes},
 }
 
-// losesHalves reports whether v is a record in vector registers that holds a _Float16, which the caller too may pass only in part.
-func losesHalves(p *abi.Plan, v *abi.Value) bool {
-	if p.Convention.Target.Arch != abi.AMD64 || !v.Type.Kind().IsRecord() || !strings.Contains(v.Location(), "xmm") {
+// mayLoseBytes reports whether v is a record in vector registers that the caller too may pass only in part.
+func mayLoseBytes(p *abi.Plan, v *abi.Value) bool {
+	if !on(p, abi.AMD64) || !v.Type.Kind().IsRecord() || !strings.Contains(v.Location(), "xmm") {
 		return false
 	}
-	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
-		if leaf.Type.Kind() == ctype.KindFloat16 {
-			return true
-		}
+	if p.Convention.Target.Compiler == abi.Clang {
+		return holds(v.Type, ctype.KindUnion)
 	}
-	return false
+	return holds(v.Type, ctype.KindFloat16)
 }
 
 // garbledByMMX reports whether v may be lost even on the caller's side.
@@ -74,13 +76,13 @@ func garbledByMMX(p *abi.Plan, v *abi.Value) bool {
 
 // flagFaults make a compiler disagree with itself under other flags, which one run cannot show.
 var flagFaults = []fault{
-	{abi.Clang, "with -mavx it passes a 32-byte union of an array and a 16-byte vector in a ymm register, and without it in memory", isAVXUnion},
+	{abi.Clang, "with -mavx it passes a 32-byte union that holds a 16-byte vector in a ymm register, and without it in memory", isAVXUnion},
 }
 
 // callerCrashes stop the caller before it has placed anything.
 var callerCrashes = []fault{
-	{abi.GCC, "on i386 it stores a struct of one vector as if the stack had the alignment of the struct's typedef", func(p *abi.Plan, v *abi.Value) bool {
-		return on(p, abi.I386) && v.Type.Alignment() >= 16 && v.Type.Kind().IsRecord() && holds(v.Type, ctype.KindVector)
+	{abi.GCC, "on x86 it stores a struct of one vector as if the stack had the alignment of the struct's typedef", func(p *abi.Plan, v *abi.Value) bool {
+		return p.Convention.Frame == abi.PushedFrame && v.Type.Alignment() >= 16 && v.Type.Kind().IsRecord() && holds(v.Type, ctype.KindVector)
 	}},
 }
 
@@ -89,12 +91,10 @@ func isAVXUnion(p *abi.Plan, v *abi.Value) bool {
 	if p.Convention.Target.Arch != abi.AMD64 || p.Convention.ShadowSpace > 0 || v.Size != 32 || strings.HasPrefix(v.Location(), "ymm") {
 		return false
 	}
-	atStart, vector := 0, false
 	for leaf := range p.Convention.Target.Model.Leaves(v.Type) {
-		if leaf.Offset == 0 {
-			atStart++
-			vector = vector || leaf.Size == 16 && !leaf.Type.Kind().IsInteger()
+		if leaf.Offset == 0 && leaf.Size == 16 && !leaf.Type.Kind().IsInteger() {
+			return holds(v.Type, ctype.KindUnion)
 		}
 	}
-	return vector && atStart > 1
+	return false
 }
