@@ -168,7 +168,7 @@ func (p *parser) nonDeclaration() bool {
 		return false
 	case t.text == "template" || t.text == "namespace" || t.text == "class" || t.text == "using" || t.text == "virtual":
 		p.fail(t.pos, "%s is C++, and only C is read", t.text)
-	case strings.HasSuffix(t.text, "_DECLS") && p.peek(1).kind != '(': // extern "C" {, or its }
+	case bracketsDeclarations(t.text) && p.peek(1).kind != '(':
 		p.advance()
 	default:
 		return false

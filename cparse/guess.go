@@ -75,6 +75,12 @@ func isPrototypeMacro(name string) bool {
 	return false
 }
 
+// bracketsDeclarations reports whether a macro's name says that it opens or closes extern "C", or a pragma about pointers' annotations.
+func bracketsDeclarations(name string) bool {
+	return strings.HasSuffix(name, "_DECLS") ||
+		looksLikeMacro(name) && containsAny(name, "_BEGIN", "_END") && containsAny(name, "EXTERN_C", "ASSUME_NONNULL", "ASSUME_ABI_SINGLE")
+}
+
 // continuesDeclarator reports whether the token n ahead cannot follow a declared name, so that the name is still to come.
 func (p *parser) continuesDeclarator(n int) bool {
 	switch t := p.peek(n); t.kind {
@@ -90,6 +96,9 @@ func (p *parser) continuesDeclarator(n int) bool {
 
 // decoration reads a macro that stands between a type and the declared name, if the current identifier is one.
 func (p *parser) decoration(a *attributes, where context) bool {
+	if where == inParams && !p.exact && p.namesNoParameter() && p.expandWord(declarationWord) {
+		return true
+	}
 	if k := p.peek(1).kind; p.exact || k == ',' || k == ')' || k == ';' {
 		return false
 	}
@@ -98,7 +107,7 @@ func (p *parser) decoration(a *attributes, where context) bool {
 		return false
 	}
 	if p.peek(1).kind == '(' && p.peek(2).kind != '*' {
-		if where == inParams && looksLikeMacro(t.text) && p.peek(2).kind == tName && p.peek(3).kind == ')' && !p.startsType(2) && !isAnnotation(t.text) {
+		if where == inParams && looksLikeMacro(t.text) && p.peek(2).kind == tName && p.peek(3).kind == ')' && p.peek(4).kind != tName && !p.startsType(2) && !isAnnotation(t.text) {
 			p.judge(a, &t, affectsLittle) // int UNUSED(x)
 			p.replace(4, []token{*p.peek(2)})
 			return true
@@ -125,6 +134,12 @@ func (p *parser) decoration(a *attributes, where context) bool {
 	}
 	p.dropUnknown(a, [...]effect{inFile: affectsCall, inRecord: affectsLayout, inParams: affectsLittle, inTypeName: affectsLayout}[where])
 	return true
+}
+
+// namesNoParameter reports whether the current identifier is written as no library writes a parameter: _X, or __x with arguments.
+func (p *parser) namesNoParameter() bool {
+	name := p.tok().text
+	return len(name) > 1 && name[0] == '_' && (unicode.IsUpper(rune(name[1])) || p.peek(1).kind == '(')
 }
 
 // followsName reports whether next, n tokens ahead, is a macro after the declared name, as in "int __n OPTIONAL".
@@ -199,6 +214,8 @@ func (p *parser) typeFollows(n int) bool {
 			if p.peek(n+1).kind == '(' && !p.opensPointer(n+1) {
 				n = p.past(n+1) - 1
 			}
+		case k == notKeyword && looksLikeMacro(t.text) && p.peek(n+1).kind == '(' && p.peek(p.past(n+1)).kind == tName:
+			n = p.past(n+1) - 1
 		case k == notKeyword:
 			names++
 		}

@@ -26,6 +26,7 @@ var pastes = []paste{
 	{"a chat", linux64, "Here's one:\n```c\nbool f(uint8_t w);\n```\nRun:\n```sh\ncc f.c\n```\nDone!", "_Bool f(unsigned char w)", ""},
 	{"half a fence", linux64, "int f(void);\n```", "int f(void)", ""},
 	{"backquotes", linux64, "Doesn't `int f(int a)` take `a`?", "int f(int a)", ""},
+	{"backquotes in a string", linux64, "int f(int a) __attribute__((deprecated(\"use `g(a)`\")));", "int f(int a)", ""},
 	{"a fence on one line", linux64, "```c int f(int a)```", "int f(int a)", ""},
 	{"a fence in a comment", linux64, "int f(void);\n/* Use:\n```\nf();\n```\n*/\nint g(void);", "int f(void)\nint g(void)", ""},
 	{"quotes left by cmd.exe", linux64, "'int f(int a)'", "int f(int a)", ""},
@@ -48,6 +49,8 @@ var pastes = []paste{
 	{"and its own dev_t", linux64, "#define __KERNEL__\nvoid f(dev_t);", "void f(unsigned int)", ""},
 	{"a driver", msvc32, "PVOID NTAPI f(POOL_TYPE t, KIRQL i, PRKEVENT e);", "void *__stdcall f(unsigned int t, unsigned char i, void *e)", ""},
 	{"JNI", msvc32, "JNIEXPORT jlong JNICALL f(JNIEnv *e, jfloatArray a, jvalue v);", "long long __stdcall f(void *e, void *a, union v)", ""},
+	{"bounds annotations", "arm64-apple-macos", "CF_ASSUME_NONNULL_BEGIN\nchar *_LIBC_CSTR f(char *_LIBC_COUNT(__n), size_t __n, void *__sized_by(8) p);\nCF_ASSUME_NONNULL_END",
+		"void *f(void *, unsigned long __n, void *p)", ""},
 	{"Apple", "arm64-apple-macos", "CF_EXPORT CFRange f(id self, SEL op, NSRect r) API_AVAILABLE(macos(10.0));", "struct f(void *self, void *op, struct CGRect r)", ""},
 
 	{"Microsoft's pages", msvc64, "C++\n\nCopy\nHANDLE F(\n [in, optional] LPCWSTR a,\n [in] DWORD b,\n [out, size_is(b)] PHKEY c,\n [in] POINT d\n);",
@@ -73,7 +76,8 @@ var pastes = []paste{
 	{"after the type", msvc32, "const char *LIB_EXPORT f OF((int a));", "void *f(int a)", "-D LIB_EXPORT=__stdcall"},
 	{"around it", linux64, "PyAPI_FUNC(PyObject *) f(long);", "void *f(long)", "PyAPI_FUNC"},
 	{"with arguments", linux64, "AVAILABLE(macos(10.5)) size_t f(void);", "unsigned long f(void)", "AVAILABLE"},
-	{"on parameters", linux64, "void f(UNUSED int a, float UNUSED b, char c UNUSED, double UNUSED(d));", "void f(int a, float b, char c, double d)", "UNUSED"},
+	{"one after another", linux64, "LIB_NOTHROW LIB_SWIFT_NAME(\"g()\")\nsize_t\nf(void);", "unsigned long f(void)", "LIB_SWIFT_NAME"},
+	{"on parameters", linux64, "void f(UNUSED int a, float UNUSED b, char c UNUSED, double UNUSED(d), void *SIZED(a) e);", "void f(int a, float b, char c, double d, void *e)", "UNUSED"},
 	{"a little C++", linux64, "extern \"C\" {\nstruct p { int x; };\nint f(const Big &b, p q, int n = g(1, 2)) noexcept;\n}", "int f(void *b, struct p q, int n)", "reference"},
 	{"its names for C's types", linux32, "std::size_t f(std::uint64_t a,std::intptr_t)", "unsigned int f(unsigned long long a, int)", ""},
 

@@ -167,7 +167,7 @@ func (p *page) quotes() {
 		return
 	}
 	first := strings.IndexByte(p.text, '`')
-	if first < 0 || p.isCode(first) || strings.ContainsAny(p.text[:first], ";{#") {
+	if first < 0 || p.isCode(first) || strings.ContainsAny(p.text[:first], ";{#") || inArgumentString(p.text[:first]) {
 		return
 	}
 	offset, inside := 0, false
@@ -182,6 +182,11 @@ func (p *page) quotes() {
 		p.blank(offset-1, min(offset, len(p.text)))
 		inside = !inside
 	}
+}
+
+// inArgumentString reports whether text ends inside a string that is an argument, as in deprecated("use `g`").
+func inArgumentString(text string) bool {
+	return strings.Count(text, `"`)%2 == 1 && strings.Count(text, "(") > strings.Count(text, ")")
 }
 
 // standardTypedefs blanks the namespace of std::size_t and its like, which are C's types.

@@ -47,7 +47,7 @@ func win32Typedefs(t *testing.T, target *abi.Target) map[string]*ctype.Type {
 	for _, dir := range toolchain.For(target.Name).IncludeDirs() {
 		cc = cc.With("-idirafter", filepath.Join(dir, "ddk"))
 	}
-	types := upperCaseTypedefs(t, target, compile(t, cc, "#include <wdm.h>\n", "-E"))
+	types := upperCaseTypedefs(t, target, compile(t, cc, "#include <ntifs.h>\n", "-E"))
 	maps.Copy(types, upperCaseTypedefs(t, target, compile(t, cc, win32Headers, "-E")))
 	return types
 }
