@@ -24,6 +24,7 @@ archives:
       - LICENSE
       - README*
       - docs
+      - examples
       - { src: extras/completions/*, dst: completions, strip_parent: true }
       - { src: extras/man/*, dst: man, strip_parent: true }
 
@@ -43,11 +44,16 @@ nfpms:
     suggests: [clang, nasm, qemu-user]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/callframe/copyright }
+      - { src: README.md, dst: /usr/share/doc/callframe/README.md }
+      - { src: examples, dst: /usr/share/doc/callframe/examples, type: tree }
       - { src: docs, dst: /usr/share/doc/callframe/docs, type: tree }
       - { src: extras/man/*, dst: /usr/share/man/man1/ }
       - { src: extras/completions/callframe.bash, dst: /usr/share/bash-completion/completions/callframe }
       - { src: extras/completions/callframe.zsh, dst: /usr/share/zsh/vendor-completions/_callframe }
       - { src: extras/completions/callframe.fish, dst: /usr/share/fish/vendor_completions.d/callframe.fish }
+
+release:
+  github: { owner: callframe-abi, name: callframe }
 
 checksum:
   name_template: checksums.txt

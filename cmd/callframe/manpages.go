@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,9 +36,32 @@ func helpToMarkdown(cmd *cobra.Command) {
 			paragraphs[i] = escape.Replace(paragraph)
 		}
 	}
+	// Cobra would write --target="" and lose the name of each flag's value.
+	paragraphs = append(paragraphs, "# OPTIONS")
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			paragraphs, f.Hidden = append(paragraphs, optionEntry(f, escape)), true
+		}
+	})
 	cmd.Long = strings.Join(paragraphs, "\n\n")
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Usage = escape.Replace(f.Usage) })
 	for _, child := range cmd.Commands() {
 		helpToMarkdown(child)
 	}
+}
+
+func optionEntry(f *pflag.Flag, escape *strings.Replacer) string {
+	value, usage := pflag.UnquoteUsage(f)
+	term := "**--" + f.Name + "**"
+	if f.Shorthand != "" {
+		term = "**-" + f.Shorthand + "**, " + term
+	}
+	if value != "" {
+		term += " *" + escape.Replace(value) + "*"
+	}
+	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
+		usage += " (default " + f.DefValue + ")"
+	}
+	return term + "\n: " + escape.Replace(usage)
 }

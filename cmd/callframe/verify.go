@@ -144,6 +144,9 @@ func (f *verifyFlags) run(ctx context.Context, cmd *cobra.Command) (err error) {
 	if len(document.Results) > 0 {
 		failed = append(failed, f.write(cmd, document))
 	}
+	if errors.Is(errors.Join(failed...), toolchain.ErrNeedsLinux) {
+		return toolchain.ErrNeedsLinux // and no package would help
+	}
 	if packages := toolchain.MissingPackages(errors.Join(failed...)); len(packages) > 1 {
 		failed = append(failed, errors.New("in one command: apt-get install "+strings.Join(packages, " ")))
 	}

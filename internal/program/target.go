@@ -5,6 +5,7 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -61,6 +62,9 @@ func (p *Program) chooseTarget(o Options, inputs []*input) (err error) {
 	}
 	if name == "" && slices.Contains(o.CFlags, "-m32") {
 		name = cpus[1].target
+	}
+	if name == "" && runtime.GOOS != "linux" {
+		return toolchain.ErrNeedsLinux
 	}
 	if name == "" {
 		p.Target, err = abi.Host()

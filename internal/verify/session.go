@@ -12,6 +12,7 @@ import (
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/ctype"
 	"github.com/callframe-abi/callframe/internal/siggen"
+	"github.com/callframe-abi/callframe/internal/toolchain"
 )
 
 // A session tries signatures on one compiler for one target. It may be shared between goroutines.
@@ -59,6 +60,9 @@ func newSession(ctx context.Context, o Options, dir string) (*session, error) {
 func CheckTools(target *abi.Target) error {
 	_, err := defaultCompiler(target)
 	_, missing := findHarness(target)
+	if errors.Is(errors.Join(missing...), toolchain.ErrNeedsLinux) {
+		return toolchain.ErrNeedsLinux
+	}
 	return cmp.Or(err, cmp.Or(missing...))
 }
 
