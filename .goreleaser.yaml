@@ -25,6 +25,7 @@ archives:
       - README*
       - docs
       - examples
+      - { src: extras/THIRD-PARTY-LICENSES, dst: ., strip_parent: true }
       - { src: extras/completions/*, dst: completions, strip_parent: true }
       - { src: extras/man/*, dst: man, strip_parent: true }
 
@@ -44,6 +45,7 @@ nfpms:
     suggests: [clang, nasm, qemu-user]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/callframe/copyright }
+      - { src: extras/THIRD-PARTY-LICENSES, dst: /usr/share/doc/callframe/THIRD-PARTY-LICENSES }
       - { src: README.md, dst: /usr/share/doc/callframe/README.md }
       - { src: examples, dst: /usr/share/doc/callframe/examples, type: tree }
       - { src: docs, dst: /usr/share/doc/callframe/docs, type: tree }

@@ -38,6 +38,7 @@ func helpToMarkdown(cmd *cobra.Command) {
 	}
 	// Cobra would write --target="" and lose the name of each flag's value.
 	paragraphs = append(paragraphs, "# OPTIONS")
+	cmd.Use += " [flags]"
 	cmd.InitDefaultHelpFlag()
 	cmd.InitDefaultVersionFlag()
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
