@@ -131,7 +131,7 @@ func riscvFlatten(p *Plan, v *Value, t *ctype.Type, ints, floats []Reg) (usedInt
 	f := flatten(p.model(), t)
 	if f.count < 0 && !p.clang() && t.Kind() == ctype.KindStruct {
 		// An empty array stops GCC's flattening, but it may still see the whole as one floating value.
-		if mode := modeOf(p.model(), t); mode.kind == likeMode && v.Align >= p.model().Align(mode.like) {
+		if mode := modeOf(p.model(), t); mode.kind == likeMode && isAlignedThroughout(p.model(), t, p.model().Align(mode.like)) {
 			f = flatten(p.model(), mode.like)
 		}
 	}
@@ -160,6 +160,20 @@ func riscvFlatten(p *Plan, v *Value, t *ctype.Type, ints, floats []Reg) (usedInt
 		}
 	}
 	return usedInts, usedFloats
+}
+
+// isAlignedThroughout reports whether t, and each struct within that fills it, has this alignment without a typedef's help.
+func isAlignedThroughout(m *ctype.Model, t *ctype.Type, align int64) bool {
+	for t.Kind() == ctype.KindArray {
+		t = t.Elem()
+	}
+	if !t.Kind().IsRecord() {
+		return true
+	}
+	layout := layoutOf(m, t)
+	return layout.Align >= align && !slices.ContainsFunc(layout.Members, func(member ctype.Member) bool {
+		return member.Size == layout.Size && !isAlignedThroughout(m, member.Type, align)
+	})
 }
 
 // riscvExtend widens an integer to 32 bits by its own signedness, and from there always by sign.

@@ -78,6 +78,15 @@ var riscFaults = []fault{
 	{abi.GCC, "a wide vector with an aligned typedef is moved as if the stack had that alignment", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.Arm) && v.Align > 8 && holds(v.Type, ctype.KindVector)
 	}},
+	{abi.GCC, "va_arg starts a small packed struct of an __int128 bit-field at an even register, and callers do not", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.AArch64) && v.Variadic && v.Size <= 8 && (holds(v.Type, ctype.KindInt128) || holds(v.Type, ctype.KindUInt128))
+	}},
+	{abi.GCC, "callers leave the gap before an aligned empty struct, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
+		return (on(p, abi.Arm) || on(p, abi.RISCV64)) && v.Variadic && v.Size == 0 && v.Align >= 8
+	}},
+	{abi.Clang, "on the stack, callers align a packed struct of one 16-byte float or vector, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.AArch64) && p.Convention.Varargs == abi.SaveAreaVarargs && v.Variadic && v.Size == 16 && v.Align < 16 && v.Pieces[0].Reg == abi.NoReg
+	}},
 	{abi.Clang, "a bit-field beside a float is stored as its whole type, past the struct's end", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.RISCV64) && !v.Variadic && v.Pass == abi.Direct && overrunsItsStruct(p.Convention.Target.Model, v)
 	}},
