@@ -39,6 +39,7 @@ func (s *Symbol) readItanium(name string) (err error) {
 	if len(text) >= maxText {
 		return errTooMuchText
 	}
+	text = strings.ReplaceAll(text, ", >", ">") // package demangle leaves a comma before the expansion of an empty pack
 	s.Scheme, s.Bare, s.Declaration, s.itanium = Itanium, name, text, tree
 	return nil
 }
