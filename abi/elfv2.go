@@ -65,6 +65,11 @@ func elfv2Sole(p *Plan, t *ctype.Type) *ctype.Type {
 	return nil
 }
 
+func isLikeComplexFloat128(m *ctype.Model, t *ctype.Type) bool {
+	like := modeOf(m, t).like
+	return like != nil && like.Kind() == ctype.KindComplex && like.Elem().Kind() == ctype.KindFloat128
+}
+
 func elfv2RecordAlign(p *Plan, t *ctype.Type) int64 { return min(16, max(8, gccAlign(p.model(), t))) }
 
 func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
@@ -81,6 +86,8 @@ func elfv2Param(p *Plan, v *Value, t *ctype.Type) error {
 	case t.Kind() == ctype.KindVector && v.Size > 16:
 		elfv2Part(p, v, 0, 8, 8, 0)
 		v.Pass, v.Rule = Indirect, elfv2Address
+	case unit == 0 && !v.Variadic && !p.clang() && isLikeComplexFloat128(p.model(), t):
+		return notModelled("GCC gives it two vector registers and counts only one", t)
 	case t.Kind() == ctype.KindComplex: // as two arguments
 		elfv2Part(p, v, 0, v.Size/2, max(8, unit), unit)
 		elfv2Part(p, v, v.Size/2, v.Size/2, max(8, unit), unit)

@@ -67,9 +67,13 @@ func recordMode(m *ctype.Model, layout *ctype.Layout) mode {
 		if inner.kind == blockMode {
 			return inner
 		}
-		if member.Size == layout.Size && (!layout.Union || inner.like != nil && isWideInteger(m, inner.like)) {
+		if member.Size == layout.Size && whole.kind != likeMode {
 			whole = inner
 		}
+	}
+	// A union takes after the first member that fills it, and only if that is an integer.
+	if layout.Union && whole.kind == likeMode && !isWideInteger(m, whole.like) {
+		whole = mode{}
 	}
 	switch {
 	case whole.kind != likeMode:

@@ -52,3 +52,10 @@ func TestELFv2EmptyStructCanNeedTheSaveArea(t *testing.T) {
 		t.Errorf("GCC's callee spills to 64 bytes, but got %+v, %v", plan, err)
 	}
 }
+
+// GCC 12 loads such a struct into v2 and v3, and then the next vector into v3 as well.
+func TestOverlappingVectorRegistersAreRefused(t *testing.T) {
+	if plan, err := lower(t, "powerpc64le-linux-gnu", "struct s { _Complex _Float128 a; int : 0; }; void f(struct s);"); err == nil {
+		t.Errorf("got %s", locate(plan))
+	}
+}

@@ -16,11 +16,11 @@ var allPairs = flag.Bool("all-pairs", false, "try every pair of members with eve
 
 // Rules for small records turn on exactly which members meet, and random signatures seldom hit a given pair.
 var pairMembers = []string{
-	"char @", "int @", "long long @", "void *@", "int @[3]", "int @ : 7", "long long @ : 40", "__int128 @",
+	"char @", "int @", "long long @", "void *@", "int @[3]", "int @ : 7", "long long @ : 40", "__int128 @", "int : 0", "int @[0]",
 	"float @", "float @[2]", "float @[3]", "float @[4]", "float @ ALIGNED(8)", "float @ ALIGNED(16)", "_Complex float @",
-	"double @", "double @[1]", "double @[2]", "_Complex double @", "long double @", "_Float128 @", "struct { _Float128 a; } @",
+	"double @", "double @[1]", "double @[2]", "_Complex double @", "long double @", "_Float128 @", "struct { _Float128 a; } @", "_Complex _Float128 @",
 	"_Float16 @", "_Float16 @[2]", "_Float16 @[3]", "_Float16 @[6]", "_Float16 @ ALIGNED(8)", "_Complex _Float16 @",
-	"float @ __attribute__((vector_size(8)))", "float @ __attribute__((vector_size(16)))",
+	"float @ VECTOR(8)", "float @ VECTOR(16)", "char @ VECTOR(16)",
 	"struct {} @", "struct { float a; double b; } @", "struct { double a; float b; } @", "struct { char a; double b; } @",
 	"struct { float a; long long b; } @", "struct { int a; float b; } @", "struct { _Float16 a; float b; } @",
 	"struct __attribute__((packed)) { double a; float b; } @", "struct ALIGNED(8) { float a; } @", "struct { float a, b ALIGNED(8); } @",
@@ -31,11 +31,11 @@ var pairMembers = []string{
 func pairFunctions(t *testing.T, target *abi.Target, stride int) []Function {
 	t.Helper()
 	var text strings.Builder
-	text.WriteString("#define ALIGNED(n) __attribute__((aligned(n)))\n")
+	text.WriteString("#define ALIGNED(n) __attribute__((aligned(n)))\n#define VECTOR(n) __attribute__((vector_size(n)))\n")
 	for n, count := 0, len(pairMembers); n < 2*count*count; n += stride {
 		x, y := pairMembers[n%count], pairMembers[n/count%count]
 		fmt.Fprintf(&text, `typedef %s { %s; %s; } T%[4]d;
-			T%[4]d spare%[4]d(T%[4]d, int, double);
+			T%[4]d spare%[4]d(T%[4]d, int, double, int v VECTOR(16));
 			void short%[4]d(int, int, int, int, int, double, double, double, double, double, double, T%[4]d, T%[4]d, T%[4]d, int, double);
 			`, []string{"struct", "union"}[n/count/count], strings.Replace(x, "@", "x", 1), strings.Replace(y, "@", "y", 1), n)
 	}
