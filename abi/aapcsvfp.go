@@ -95,7 +95,7 @@ func armFloats(p *Plan, v *Value, t *ctype.Type, h homogeneous, align int64) {
 		}
 	}
 	if p.clang() {
-		align = max(align, min(8, h.base.size))
+		align = min(8, max(4, h.base.size)) // whatever attributes say
 	}
 	v.Rule, p.state.taken, p.used.Floats = armStack, 1<<armSingles-1, armSingles/2
 	p.push(v, 0, v.Size, align, 4)
