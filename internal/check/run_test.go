@@ -126,21 +126,6 @@ func TestDeepRecursionIsLetGo(t *testing.T) {
 	}
 }
 
-func TestEachThreadIsChecked(t *testing.T) {
-	p := withFunction(t, "x86_64-linux-gnu", `#include <pthread.h>
-		void f(long);
-		void *work(void *n) { for (int i = 0; i < 20; i++) f((long)n); return 0; }
-		int main(void) {
-			pthread_t t[4];
-			for (long i = 0; i < 4; i++) pthread_create(&t[i], 0, work, (void *)i);
-			for (int i = 0; i < 4; i++) pthread_join(t[i], 0);
-		}`, "push %rbx; mov %rdi,%rbx; call sched_yield@PLT; cmp $3,%rbx; jne 1f; not %r13; 1: pop %rbx; ret")
-	result := run(t, p, patient())
-	if rulesFound(result) != record.CalleeSaved || result.Findings[0].Register != "r13" || result.Functions[0].Stepped != 80 {
-		t.Errorf("%+v", result)
-	}
-}
-
 func TestEndsThatNoFindingExplains(t *testing.T) {
 	const c = "void f(long); void g(void) { f(0); }\nint main(void) { g(); }"
 	for _, tt := range []struct {
@@ -212,11 +197,15 @@ func TestMainInAssemblyHasItsPrototype(t *testing.T) {
 	}
 }
 
-func TestThreadUnderQEMUIsNotCalledClean(t *testing.T) {
-	result := run(t, withFunction(t, "aarch64-linux-gnu", `#include <pthread.h>
-		void *f(void *);
-		int main(void) { pthread_t t; f(0); pthread_create(&t, 0, f, 0); return pthread_join(t, 0); }`, "ret"), patient())
-	if wantClean(t, result); !strings.HasPrefix(report.CheckText(result, report.Style{}), "No violations before the first thread") {
-		t.Errorf("%+v", result)
+func TestUnobservedRunIsNotClean(t *testing.T) {
+	result := &record.Check{
+		Unobserved: true, Functions: []record.Coverage{{Name: "f", Stepped: 1}},
+		End: record.End{Reason: record.Exited, Message: "the program exited with status 0"},
+	}
+	var sarif strings.Builder
+	tooltest.Check(t, report.WriteSARIF(&sarif, result, ""))
+	text := report.CheckText(result, report.Style{})
+	if !result.Failed() || !strings.HasPrefix(text, "Incomplete") || !strings.Contains(sarif.String(), `"executionSuccessful": false`) {
+		t.Errorf("failed: %v\n%s\n%s", result.Failed(), text, &sarif)
 	}
 }

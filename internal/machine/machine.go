@@ -60,12 +60,14 @@ type Interrupter interface {
 	Interrupt()
 }
 
-// SingleThreaded is a Machine that cannot follow a program once it has a second
-// thread. qemu-user's stub is one: it stops no other thread, and two that stop
-// at once both read its socket. Clear every breakpoint before a thread starts.
-type SingleThreaded interface {
+// ThreadShy is a Machine that must be told before its program starts a second
+// thread, as following threads slows it down. qemu is one.
+type ThreadShy interface {
 	Machine
-	OneThread()
+
+	// AllowThreads prepares for threads. If it fails, they cannot be followed:
+	// clear every breakpoint before one starts.
+	AllowThreads() error
 }
 
 // Registers holds the registers of at most one word.

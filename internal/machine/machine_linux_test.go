@@ -80,8 +80,8 @@ func TestMachines(t *testing.T) {
 				s := start(t, "x", nil)
 				s.expect(s.Continue, Stop{Kind: Replaced})
 			})
+			t.Run("threads", func(t *testing.T) { testThreads(start(t, "t", nil)) })
 			if tt.name == "ptrace" && toolchain.For(tt.target).Native() {
-				t.Run("threads", func(t *testing.T) { testThreads(start(t, "t", nil)) })
 				t.Run("daemon", func(t *testing.T) { testDaemon(t, start) })
 			}
 		})
@@ -171,6 +171,11 @@ func testSignals(s *subject) {
 }
 
 func testThreads(s *subject) {
+	if shy, ok := s.Machine.(ThreadShy); ok {
+		s.breakAt("main")
+		s.expect(s.Continue, Stop{Kind: Breakpoint})
+		s.must(shy.AllowThreads())
+	}
 	s.breakAt("work")
 	calls := map[int]int{}
 	for {

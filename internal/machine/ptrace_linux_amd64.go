@@ -145,8 +145,6 @@ func mappedCode(maps, path string) (base uint64, ok bool) {
 	return base, ok
 }
 
-func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
-
 func openMemory(pid int) (*os.File, error) { return os.OpenFile(procFile(pid, "mem"), os.O_RDWR, 0) }
 
 func (p *ptraced) Arch() *Arch   { return p.arch }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -33,11 +32,20 @@ type emulated struct {
 
 	physicalX87 bool
 
-	breakpoints map[uint64]bool
+	breakpoints map[uint64]bool     // that were asked for
+	inserted    map[uint64]bool     // that the stub has
+	removed     map[uint64]int      // when the stub last lost each, counted in stops
 	strides     map[uint64][]uint64 // see stride
-	signal      int                 // to deliver on resuming
-	killed      atomic.Bool
-	closed      bool
+	stops       int
+
+	guests       map[int]*guest
+	current      *guest
+	striding     []*guest
+	namesThreads bool   // the stub says which thread has stopped
+	turns        *turns // nil until threads are allowed
+
+	killed atomic.Bool
+	closed bool
 }
 
 func startQEMU(cpu abi.Arch, tools toolchain.Toolchain, executable string, c Config) (Machine, error) {
@@ -56,7 +64,8 @@ func startQEMU(cpu abi.Arch, tools toolchain.Toolchain, executable string, c Con
 	socket := filepath.Join(folder, "gdb")
 	q := &emulated{
 		arch: Describe(cpu), cmd: c.command(qemu.With("-g", socket, executable)),
-		breakpoints: map[uint64]bool{}, strides: map[uint64][]uint64{},
+		breakpoints: map[uint64]bool{}, inserted: map[uint64]bool{}, removed: map[uint64]int{},
+		strides: map[uint64][]uint64{}, guests: map[int]*guest{},
 	}
 	q.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // Pdeathsig follows the thread that starts it
@@ -92,6 +101,15 @@ func (q *emulated) connect(path string) error {
 		}
 		time.Sleep(time.Millisecond)
 	}
+	reply, err := q.ask("qC")
+	if err != nil {
+		return err
+	}
+	var id int
+	if _, err := fmt.Sscanf(string(reply), "QC%x", &id); err != nil {
+		return fmt.Errorf("it answered %q when asked for its thread", reply)
+	}
+	q.current = q.guest(id)
 	auxv, err := q.transfer("auxv", "")
 	if err != nil {
 		return err
@@ -169,9 +187,6 @@ func (q *emulated) probeX87() error {
 
 func (q *emulated) Arch() *Arch   { return q.arch }
 func (q *emulated) Entry() uint64 { return q.entry }
-
-// OneThread implements [SingleThreaded].
-func (q *emulated) OneThread() {}
 
 func (q *emulated) read(r remoteRegister) (value []byte, err error) {
 	if q.file == nil {
@@ -255,118 +270,6 @@ func (q *emulated) Read(address uint64, buf []byte) error {
 	return nil
 }
 
-func (q *emulated) SetBreakpoint(address uint64) error   { return q.breakpoint(address, true) }
-func (q *emulated) ClearBreakpoint(address uint64) error { return q.breakpoint(address, false) }
-
-func (q *emulated) breakpoint(address uint64, set bool) error {
-	if q.breakpoints[address] == set {
-		return nil
-	}
-	verb := 'z'
-	if set {
-		verb = 'Z'
-	}
-	reply, err := q.ask("%c0,%x,1", verb, address)
-	if err == nil && string(reply) != "OK" {
-		err = fmt.Errorf("qemu answered %q about a breakpoint at %#x", reply, address)
-	}
-	if err == nil {
-		q.breakpoints[address] = set
-	}
-	return err
-}
-
-func (q *emulated) Step() (Stop, error) {
-	pc, err := q.pc()
-	if err != nil {
-		return q.lost(err)
-	}
-	ends := q.stride(pc)
-	if ends == nil {
-		return q.resume('s')
-	}
-	// Run to one of the ends instead, with only those breakpoints in the way.
-	restore := map[uint64]bool{pc: q.breakpoints[pc]}
-	err = q.breakpoint(pc, false)
-	for _, end := range ends {
-		if _, seen := restore[end]; !seen {
-			restore[end] = q.breakpoints[end]
-			err = errors.Join(err, q.breakpoint(end, true))
-		}
-	}
-	if err != nil {
-		return q.lost(err)
-	}
-	stop, err := q.resume('c')
-	if err != nil || stop.Over() {
-		return stop, err
-	}
-	if stop.Kind == Breakpoint {
-		stop.Kind = Stepped
-	}
-	for address, set := range restore {
-		err = errors.Join(err, q.breakpoint(address, set))
-	}
-	return stop, err
-}
-
-func (q *emulated) Continue() (Stop, error) {
-	pc, err := q.pc()
-	if err != nil {
-		return q.lost(err)
-	}
-	if q.signal == 0 && q.breakpoints[pc] {
-		if stop, err := q.Step(); err != nil || stop.Kind != Stepped {
-			return stop, err
-		}
-	}
-	return q.resume('c')
-}
-
-// resume sends s or c, with any signal, and reads the stop.
-func (q *emulated) resume(verb byte) (Stop, error) {
-	packet := "vCont;" + string(verb)
-	if q.signal != 0 {
-		packet = fmt.Sprintf("vCont;%s%02x", strings.ToUpper(string(verb)), q.signal)
-	}
-	q.signal, q.file = 0, nil
-	reply, err := q.ask("%s", packet)
-	if err != nil {
-		return q.lost(err)
-	}
-	number, err := strconv.ParseUint(string(reply[min(1, len(reply)):min(3, len(reply))]), 16, 8)
-	if err != nil {
-		return Stop{}, fmt.Errorf("qemu answered %q to %q", reply, packet)
-	}
-	const trap = 5
-	switch {
-	case reply[0] == 'W':
-		return Stop{Kind: Exited, Status: int(number)}, nil
-	case reply[0] == 'X':
-		return Stop{Kind: Killed, Signal: remoteSignal(int(number))}, nil
-	case number == trap && verb == 's':
-		return Stop{Kind: Stepped}, nil
-	case number == trap:
-		if pc, err := q.pc(); err != nil || q.breakpoints[pc] {
-			return Stop{Kind: Breakpoint}, err
-		}
-	}
-	q.signal = int(number)
-	return Stop{Kind: Signaled, Signal: remoteSignal(q.signal)}, nil
-}
-
-// lost explains a broken connection: the socket closes when qemu is killed,
-// and when the program's exec replaces it.
-func (q *emulated) lost(err error) (Stop, error) {
-	if q.killed.Load() {
-		return Stop{Kind: Killed, Signal: "SIGKILL"}, nil
-	}
-	if _, again := q.ask("?"); again != nil {
-		return Stop{Kind: Replaced}, nil
-	}
-	return Stop{}, err
-}
-
 func (q *emulated) Interrupt() { interrupt(q.cmd.Process.Pid, &q.killed) }
 
 func (q *emulated) Kill() {
@@ -381,6 +284,9 @@ func (q *emulated) Close() error {
 	}
 	q.closed = true
 	q.Kill()
+	if q.turns != nil {
+		<-q.turns.done
+	}
 	_ = q.cmd.Wait() // reports that it was killed
 	runtime.UnlockOSThread()
 	if q.socket == nil {

@@ -29,24 +29,6 @@ type task struct {
 	lastPC, lastSP uint64 // when it was last resumed on request
 }
 
-type status struct {
-	unix.WaitStatus
-	tid int
-}
-
-// waitFor waits for a task, or with -1 for any. WCLONE and WNOTHREAD leave
-// alone the children that other goroutines start: a traced task always counts.
-func waitFor(tid int) (status, error) {
-	for {
-		var s status
-		var err error
-		s.tid, err = unix.Wait4(tid, &s.WaitStatus, unix.WCLONE|unix.WNOTHREAD, nil)
-		if !errors.Is(err, unix.EINTR) {
-			return s, err
-		}
-	}
-}
-
 func (p *ptraced) adopt(tid int, descendant bool) *task {
 	t := &task{tid: tid, descendant: descendant}
 	if !descendant {

@@ -53,8 +53,8 @@ type Check struct {
 	Backtrace  []Place  `json:"backtrace,omitempty"` // of a crash or a time-out, innermost first
 }
 
-// Failed reports whether there is a finding, or the program crashed or hung.
-func (c *Check) Failed() bool { return len(c.Findings) > 0 || c.End.Reason != Exited }
+// Failed reports whether there is a finding, the program crashed or hung, or checking ended early.
+func (c *Check) Failed() bool { return len(c.Findings) > 0 || c.End.Reason != Exited || c.Unobserved }
 
 // Coverage says how closely one function was checked.
 type Coverage struct {

@@ -7,7 +7,10 @@ import (
 	"github.com/callframe-abi/callframe/internal/record"
 )
 
-const checkWidth = 80
+const (
+	checkWidth = 80
+	endedEarly = "checking ended where the first thread started"
+)
 
 // FindingText shows a violation as a compiler shows an error: its place, the instruction and a fix.
 func FindingText(f record.Finding, style Style) string {
@@ -41,7 +44,7 @@ func CheckText(c *record.Check, style Style) string {
 		}
 	}
 	ending := strings.ToUpper(c.End.Message[:1]) + c.End.Message[1:] + "."
-	if c.Failed() && len(c.Findings) == 0 {
+	if c.End.Reason != record.Exited && len(c.Findings) == 0 {
 		say(Bad, ending)
 		for _, place := range c.Backtrace {
 			fmt.Fprintf(&text, "    %s\n", Safe(strings.TrimSpace(Pad(place.Function, 24)+" "+fileAndLine(place.File, place.Line))))
@@ -55,7 +58,7 @@ func CheckText(c *record.Check, style Style) string {
 	for _, note := range c.Notes {
 		say(Caution, "Note: "+note+".")
 	}
-	if len(c.Findings) > 0 && c.Failed() && c.End.Reason != record.Exited || c.End.Status != 0 {
+	if len(c.Findings) > 0 && c.End.Reason != record.Exited || c.End.Status != 0 {
 		say(Plain, ending)
 	}
 	return text.String()
@@ -67,14 +70,12 @@ func verdict(c *record.Check) string {
 	switch {
 	case len(c.Findings) > 0:
 		sentence = Count(len(c.Findings), "violation")
-	case ran == 0 && c.Unobserved:
-		sentence = "Nothing was checked: none of the functions ran before the first thread started"
+	case c.Unobserved:
+		sentence = "Incomplete: " + endedEarly + ", with no violation so far"
 	case ran == 0:
 		sentence = "Nothing was checked: none of the functions ran"
 	case c.Failed():
 		sentence = "No violation was found to explain it"
-	case c.Unobserved:
-		sentence = "No violations before the first thread started"
 	default:
 		sentence = "No violations"
 	}

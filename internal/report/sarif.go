@@ -62,8 +62,8 @@ type (
 	}
 )
 
-// WriteSARIF writes a check's findings for code scanning. A crash or a
-// time-out that no finding explains makes the invocation unsuccessful.
+// WriteSARIF writes a check's findings for code scanning. A crash or a time-out
+// that no finding explains, or an early end to the checking, makes the invocation unsuccessful.
 func WriteSARIF(w io.Writer, c *record.Check, version string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "callframe", Version: version}
@@ -76,13 +76,17 @@ func WriteSARIF(w io.Writer, c *record.Check, version string) error {
 			Fingerprints: map[string]string{"violation/v1": strings.Join([]string{f.Function, f.Rule, f.Register}, ":")},
 		})
 	}
-	invocation := sarifInvocation{Successful: !c.Failed() || len(c.Findings) > 0}
+	invocation := sarifInvocation{Successful: c.End.Reason == record.Exited || len(c.Findings) > 0}
 	if !invocation.Successful {
 		failure := sarifResult{Level: "error", Message: sarifText{c.End.Message}}
 		if i := slices.IndexFunc(c.Backtrace, func(p record.Place) bool { return p.File != "" }); i >= 0 {
 			failure.Locations = sarifPlace(c.Backtrace[i].File, c.Backtrace[i].Line)
 		}
 		invocation.Notifications = append(invocation.Notifications, failure)
+	}
+	if c.Unobserved {
+		invocation.Successful = false
+		invocation.Notifications = append(invocation.Notifications, sarifResult{Level: "error", Message: sarifText{endedEarly}})
 	}
 	for _, note := range slices.Concat(coverageSentences(c), c.Notes) {
 		invocation.Notifications = append(invocation.Notifications, sarifResult{Level: "note", Message: sarifText{note}})

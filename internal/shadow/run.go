@@ -3,6 +3,7 @@ package shadow
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -42,7 +43,7 @@ type Run struct {
 	entries      map[uint64]bool // the starts of followed functions
 	ignored      map[*program.Function]bool
 	awaited      map[uint64]int  // how many frames return to each address
-	threadStarts map[uint64]bool // functions past which the machine cannot follow
+	threadStarts map[uint64]bool // functions that the machine must be warned of
 
 	floats      machine.Floats
 	hasFloats   bool
@@ -59,10 +60,10 @@ func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
 		breakpoints: map[uint64]bool{}, entries: map[uint64]bool{}, ignored: map[*program.Function]bool{},
 		awaited: map[uint64]int{}, threadStarts: map[uint64]bool{},
 	}
-	_, oneThread := m.(machine.SingleThreaded)
+	_, shy := m.(machine.ThreadShy)
 	for _, f := range p.Functions {
 		switch {
-		case oneThread && slices.Contains([]string{"pthread_create", "thrd_create", "clone", "GOMP_parallel"}, f.Name):
+		case shy && startsThreads(f.Name):
 			r.threadStarts[f.Start] = true
 		case o.Follow(f):
 			r.entries[f.Start] = true
@@ -75,6 +76,12 @@ func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
 	}
 	r.current = r.thread(0)
 	return r, m.Registers(&r.current.Registers)
+}
+
+// startsThreads reports whether a function of the C, OpenMP or C++ library may start a thread.
+func startsThreads(name string) bool {
+	return slices.Contains([]string{"pthread_create", "thrd_create", "clone", "__kmpc_fork_call"}, name) ||
+		strings.HasPrefix(name, "GOMP_parallel") || strings.HasPrefix(name, "_ZNSt6thread15_M_start_thread")
 }
 
 // Unobserved reports whether the program has been left to run on by itself.
@@ -187,8 +194,11 @@ func (r *Run) resume(t *Thread) (machine.Stop, error) {
 
 // release prepares to get a thread back after it has run at full speed.
 func (r *Run) release(t *Thread) error {
-	if r.threadStarts[t.Registers.PC] && !r.free {
-		return r.letGo()
+	if r.threadStarts[t.Registers.PC] {
+		clear(r.threadStarts)
+		if err := r.Machine.(machine.ThreadShy).AllowThreads(); err != nil {
+			return r.letGo(err)
+		}
 	}
 	for t.Top() != nil && r.unwanted(t.Top(), t.Frames[:len(t.Frames)-1]) {
 		r.unawait(t.Top())
@@ -199,9 +209,9 @@ func (r *Run) release(t *Thread) error {
 	return nil
 }
 
-func (r *Run) letGo() error {
+func (r *Run) letGo(reason error) error {
 	r.free = true
-	r.Notes = append(r.Notes, "the program starts a thread, and qemu cannot follow threads, so from there it ran unobserved")
+	r.Notes = append(r.Notes, "the program ran unobserved from where it started a thread, as under qemu threads cannot be followed when "+reason.Error())
 	for address := range r.breakpoints {
 		if err := r.Machine.ClearBreakpoint(address); err != nil {
 			return err

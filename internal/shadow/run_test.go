@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
 
-func start(t *testing.T, build program.Options, o Options) *Run {
+func start(t *testing.T, build program.Options, o Options, wrap ...func(machine.Machine) machine.Machine) *Run {
 	t.Helper()
 	p, err := program.Build(t.Context(), build)
 	tooltest.Check(t, err)
@@ -19,6 +20,9 @@ func start(t *testing.T, build program.Options, o Options) *Run {
 	m, err := p.Start(t.Context(), machine.Config{})
 	tooltest.Check(t, err)
 	t.Cleanup(func() { tooltest.Check(t, m.Close()) })
+	for _, w := range wrap {
+		m = w(m)
+	}
 	o.Follow = func(f *program.Function) bool { return f.User }
 	if o.Step == nil {
 		o.Step = func(_ *Thread, f *Frame) bool { return f.Function != nil && f.Function.User }
@@ -76,25 +80,33 @@ func TestLabelsAreNotAllFunctions(t *testing.T) {
 	}
 }
 
+// threadless is qemu where ptrace is not allowed.
+type threadless struct{ machine.Machine }
+
+func (threadless) AllowThreads() error { return errors.New("ptrace is not available") }
+
 func TestThreads(t *testing.T) {
 	build := program.Options{Files: []string{"testdata/threads.c"}, Target: "x86_64-linux-gnu"}
 	for _, tt := range []struct {
-		name, machine string
-		all, seen     bool
-		notes         int
+		name, machine      string
+		all, seen, refused bool
 	}{
-		{"first", "", false, false, 0},
-		{"all", "", true, true, 0},
-		{"qemu", "qemu", true, false, 1},
+		{"first", "", false, false, false},
+		{"all", "", true, true, false},
+		{"first under qemu", "qemu", false, false, false},
+		{"all under qemu", "qemu", true, true, false},
+		{"refused", "qemu", true, false, true},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Setenv("CALLFRAME_MACHINE", tt.machine)
-			r := start(t, build, Options{AllThreads: tt.all})
-			if _, oneThread := r.Machine.(machine.SingleThreaded); oneThread && tt.machine == "" {
-				t.Skip("this CPU cannot run the program under ptrace")
-			}
+			r := start(t, build, Options{AllThreads: tt.all}, func(m machine.Machine) machine.Machine {
+				if tt.refused {
+					return threadless{m}
+				}
+				return m
+			})
 			got := story(t, r)
-			if strings.Contains(got, "+work") != tt.seen || !strings.HasSuffix(got, ": 7") || len(r.Notes) != tt.notes {
+			if strings.Contains(got, "+work") != tt.seen || !strings.HasSuffix(got, ": 7") || r.Unobserved() != tt.refused {
 				t.Errorf("got %s, with notes %q", got, r.Notes)
 			}
 		})
