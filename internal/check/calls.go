@@ -105,7 +105,7 @@ func (c *Checker) enter(t *shadow.Thread, k *call) *visit {
 	}
 	plan := k.plan
 	if plan.Func.Variadic {
-		plan = c.checkVarargs(k)
+		plan = c.checkVarargs(t, k)
 	}
 	if c.disputed(k.plan) {
 		return v

@@ -39,6 +39,8 @@ type Checker struct {
 
 	visits  map[*shadow.Frame]*visit
 	running map[*shadow.Thread]*visit // whose instruction has been announced
+	probes  map[*shadow.Thread]*probe
+	probed  map[*isa.Inst]int // how often, by call site
 
 	findings   []record.Finding
 	found      map[findingKey]bool
@@ -80,7 +82,8 @@ func newChecker(p *program.Program, o Options, functions []*program.Function) *C
 		roleSets: map[*abi.Convention]*roles{}, visits: map[*shadow.Frame]*visit{}, running: map[*shadow.Thread]*visit{},
 		found: map[findingKey]bool{}, unknown: map[string]int{}, broken: map[string]bool{}, aliased: map[*program.Function]bool{},
 		disputes: map[*ctype.Func]bool{},
-		code:     map[uint64]*isa.Inst{},
+		probes:   map[*shadow.Thread]*probe{}, probed: map[*isa.Inst]int{},
+		code: map[uint64]*isa.Inst{},
 	}
 	for _, f := range functions {
 		plan := p.PlanOf(f, f.Name)
@@ -100,6 +103,7 @@ func (c *Checker) rolesOf(convention *abi.Convention) *roles {
 func (c *Checker) See(e *shadow.Event) error {
 	switch e.Kind {
 	case shadow.About:
+		c.advanceProbe(e)
 		c.about(e)
 	case shadow.Ran:
 		c.ran(e)
@@ -258,10 +262,10 @@ func (c *Checker) enteredUnseen(e *shadow.Event, frame *shadow.Frame) *activatio
 	return c.begin(e.Thread, s, nil)
 }
 
-// calledBack reports whether a file-local function has been called from outside its file, which knows of no private convention.
+// calledBack reports whether a file-local function has been called from outside its file, or by compiled code. Neither knows of a private convention.
 func (c *Checker) calledBack(e *shadow.Event, frame *shadow.Frame) bool {
 	caller := c.program.FunctionAt(frame.Return - 1)
-	return e.Transfer == shadow.Call && (caller == nil || caller.Unit != frame.Function.Unit)
+	return e.Transfer == shadow.Call && (caller == nil || caller.Unit != frame.Function.Unit || !c.program.HandWritten(caller))
 }
 
 // callBefore reports whether an address could be a return address, and gives the call before it if that is the executable's.

@@ -120,7 +120,9 @@ func (d *director) steer(e *shadow.Event) {
 	}
 	v := d.visits[top]
 	// An activation that has ended may still have its return instruction to run.
-	if v == nil || v.activation == nil || !v.stepped || v.ended && e.Kind != shadow.About {
+	if v == nil || v.activation == nil {
+		top.Stepped = top.Stepped && d.probes[t] != nil
+	} else if !v.stepped || v.ended && e.Kind != shadow.About {
 		top.Stepped = false
 	}
 	if s := d.subjects[top.Function]; s != nil && s.released && !top.Stepped {

@@ -77,28 +77,27 @@ func hasBoundary(p *program.Program, f *program.Function) bool {
 
 func handWritten(p *program.Program) []*program.Function {
 	return slices.DeleteFunc(slices.Clone(p.Functions), func(f *program.Function) bool {
-		// Assembly at the top level of a C file has no debug information.
-		inC := f.Signature == nil && strings.HasSuffix(f.Unit, ".c")
-		return !hasBoundary(p, f) || !f.User || !f.Assembly && !inC
+		return !hasBoundary(p, f) || !f.User || !p.HandWritten(f)
 	})
 }
 
-// possibleCallbacks are the file-local functions of assembly sources. One has a boundary only when another file calls it.
+// possibleCallbacks are the file-local functions of assembly sources, and the static naked ones.
+// One has a boundary only when another file, or compiled code, calls it.
 func possibleCallbacks(p *program.Program) []*program.Function {
 	return slices.DeleteFunc(slices.Clone(p.Functions), func(f *program.Function) bool {
 		_, hasLine := p.LineAt(f.Start)
-		return f.Global || !f.User || !f.Assembly || f.Unit == "" || !hasLine
+		return f.Global || !f.User || !f.Assembly && (f.Signature == nil || !p.HandWritten(f)) || f.Unit == "" || !hasLine
 	})
 }
 
 // choose returns the functions to check: the hand-written ones, or those that the patterns name.
 func choose(p *program.Program, globs []string) ([]*program.Function, error) {
 	if len(globs) == 0 {
-		chosen := handWritten(p)
-		if len(chosen) == 0 {
+		chosen, local := handWritten(p), possibleCallbacks(p)
+		if len(chosen) == 0 && !slices.ContainsFunc(local, func(f *program.Function) bool { return !f.Assembly }) {
 			return nil, errors.New("there is no global function in assembly to check; give assembly files, or name functions with --function")
 		}
-		return append(chosen, possibleCallbacks(p)...), nil
+		return append(chosen, local...), nil
 	}
 	var chosen []*program.Function
 	for _, glob := range globs {
@@ -116,8 +115,8 @@ func choose(p *program.Program, globs []string) ([]*program.Function, error) {
 			return nil, fmt.Errorf("%s is local to its file, so may have a convention of its own; name the global functions that call it", named[0].Name)
 		}
 		// Compiled functions are checked only when a pattern can mean nothing else.
-		if slices.ContainsFunc(public, func(f *program.Function) bool { return f.Assembly }) {
-			public = slices.DeleteFunc(public, func(f *program.Function) bool { return !f.Assembly })
+		if slices.ContainsFunc(public, p.HandWritten) {
+			public = slices.DeleteFunc(public, func(f *program.Function) bool { return !p.HandWritten(f) })
 		}
 		chosen = append(chosen, public...)
 	}

@@ -10,11 +10,12 @@ import (
 	"github.com/callframe-abi/callframe/internal/isa"
 	"github.com/callframe-abi/callframe/internal/record"
 	"github.com/callframe-abi/callframe/internal/report"
+	"github.com/callframe-abi/callframe/internal/shadow"
 )
 
 // checkVarargs judges what a call of a variadic function says about its
 // floating arguments. It returns the call's plan with as many arguments as are known.
-func (c *Checker) checkVarargs(k *call) *abi.Plan {
+func (c *Checker) checkVarargs(t *shadow.Thread, k *call) *abi.Plan {
 	plan, evidence := k.plan, "its arguments take"
 	var varargs []*ctype.Type
 	formatted := false
@@ -31,8 +32,11 @@ func (c *Checker) checkVarargs(k *call) *abi.Plan {
 		plan = full
 	}
 	for _, implicit := range plan.Implicit {
-		if implicit.Kind == abi.VectorCount || implicit.Kind == abi.FloatFlag {
-			c.checkImplicit(k, implicit, evidence)
+		if implicit.Kind != abi.VectorCount && implicit.Kind != abi.FloatFlag {
+			continue
+		}
+		if c.checkImplicit(k, implicit, evidence); !formatted && c.implicitValue(k, implicit) == 0 {
+			c.startProbe(t, k, implicit)
 		}
 	}
 	return plan
@@ -55,12 +59,10 @@ func loadedFloats(k *call) int {
 func (c *Checker) checkImplicit(k *call, implicit abi.Implicit, evidence string) {
 	a, need := k.from, implicit.Value
 	r := a.register(implicit.Reg.String())
-	name, at, most := implicit.Reg.Sized(1), 0, int64(len(k.roles.FloatArgs))
-	value := int64(c.value(k.before, r.name, 1)[0])
-	fix := fmt.Sprintf("Just before the call, set %s to the number of vector registers that hold arguments, here %d.", name, need)
+	name, fix := implicitAdvice(implicit, need)
+	value, most, at := c.implicitValue(k, implicit), int64(len(k.roles.FloatArgs)), 0
 	if implicit.Kind == abi.FloatFlag {
-		name, at, value = "CR bit 6", 2, value>>1&1
-		fix = "Just before the call, set it with creqv 6,6,6 if any argument is in a floating register, and otherwise clear it with crxor 6,6,6."
+		at = 2
 	}
 	// A function that passes on its own variadic arguments passes on their count.
 	forwards := r.cells[at].copyOf == r && (a.plan == nil && k.tail || a.plan != nil && a.plan.Func.Variadic)
@@ -82,6 +84,27 @@ func (c *Checker) checkImplicit(k *call, implicit abi.Implicit, evidence string)
 		return
 	}
 	c.report(a, v)
+}
+
+func (c *Checker) implicitValue(k *call, implicit abi.Implicit) int64 {
+	value := int64(c.value(k.before, implicit.Reg.String(), 1)[0])
+	if implicit.Kind == abi.FloatFlag {
+		return value >> 1 & 1
+	}
+	return value
+}
+
+// implicitAdvice names al or CR bit 6, and says how to set it. The count is negative if it is not known.
+func implicitAdvice(implicit abi.Implicit, count int64) (name, fix string) {
+	if implicit.Kind == abi.FloatFlag {
+		return "CR bit 6", "Just before the call, set it with creqv 6,6,6 if any argument is in a floating register, and otherwise clear it with crxor 6,6,6."
+	}
+	name = implicit.Reg.Sized(1)
+	fix = fmt.Sprintf("Just before the call, set %s to the number of vector registers that hold arguments", name)
+	if count >= 0 {
+		fix += fmt.Sprint(", here ", count)
+	}
+	return name, fix + "."
 }
 
 // writesWhole reports whether an instruction, which may be nil, sets more than the low byte of a register.

@@ -68,6 +68,7 @@ type span struct {
 
 func newProgram(name string) *Program {
 	return &Program{Name: name, sources: map[string][]string{}, declarations: declarations{
+		naked:      map[declared]bool{},
 		prototypes: map[declared]*ctype.Func{}, plans: map[*ctype.Func]*abi.Plan{}, unlisted: map[*ctype.Func]bool{},
 	}}
 }

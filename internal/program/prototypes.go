@@ -20,6 +20,7 @@ type declarations struct {
 	prototypes map[declared]*ctype.Func
 	plans      map[*ctype.Func]*abi.Plan
 	unlisted   map[*ctype.Func]bool // declared as f()
+	naked      map[declared]bool    // each with its unit
 }
 
 // declared names a function. Only a static one has a unit.
@@ -57,6 +58,9 @@ func (p *Program) parse(ctx context.Context, o Options, path string) (*cparse.Un
 	text, err := p.compiler(o).With("-E", "-w", "-x", "c", asOperand(path)).Output(ctx)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range nakedNames(string(text)) {
+		p.naked[declared{path, name}] = true
 	}
 	return cparse.Parse(string(text), p.Target, cparse.Options{Name: path, Preprocessed: true})
 }

@@ -155,9 +155,10 @@ func (p *Program) findFunctions() {
 		case s.typed:
 			sizedEnd = s.address + s.size
 		case strings.Contains(s.name, powerPCStub):
+		case called[s.address], s.global && p.prototypes[declared{name: s.name}] != nil:
 		case p.isData(s.address):
 			continue
-		case s.global, called[s.address]:
+		case s.global:
 		case s.address < sizedEnd, reached[s.address], strings.Contains(s.name, "."):
 			continue
 		}
