@@ -6,6 +6,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,7 +29,7 @@ FILE may be - for standard input.`,
   callframe run examples/factorial.stack -t i686-linux-gnu --conv stdcall
   callframe run examples/optional.stack -t x86_64-linux-gnu --conv lisp
   callframe run examples/fibonacci.stack -t epiphany-elf`,
-		Args: oneArgument("a .stack file"),
+		Args: cobra.MatchAll(refuseNativeSource, oneArgument("a .stack file")),
 	}
 	var limits stackvm.Limits
 	targets := addTargetFlags(cmd).withConv(cmd)
@@ -72,6 +74,15 @@ FILE may be - for standard input.`,
 		return err
 	}
 	return cmd
+}
+
+func refuseNativeSource(_ *cobra.Command, args []string) error {
+	for _, path := range args {
+		if slices.Contains([]string{".c", ".s", ".S", ".asm", ".nasm", ".o"}, filepath.Ext(path)) {
+			return usagef("run is for the stack language; trace and check build and run files such as %s", path)
+		}
+	}
+	return nil
 }
 
 // readStackProgram parses a file, or standard input for "-".

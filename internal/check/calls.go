@@ -296,6 +296,7 @@ func (c *Checker) resume(t *shadow.Thread, k *call, callee *activation) {
 	if k.tail {
 		c.checkPops(t, a, t.SP(), k.site)
 	} else {
+		c.checkRunOff(t, a, k.site)
 		c.loseStack(k, callee)
 		a.raise(t.SP()-k.frame.SP, "")
 		if k.popped = int64(t.SP() - k.sp); k.popped > 0 {

@@ -198,6 +198,9 @@ func (c *Checker) ran(e *shadow.Event) {
 		s.leaving(v)
 	}
 	s.apply()
+	if e.Inst.Kind == isa.Plain || e.Inst.Kind == isa.Syscall || e.Inst.Conditional {
+		c.checkRunOff(e.Thread, v.activation, e.Inst)
+	}
 	c.transfer(e, v)
 }
 

@@ -250,3 +250,17 @@ func (c *Checker) checkTailCall(t *shadow.Thread, k *call) {
 		c.excuseCallers(t, a, everything)
 	}
 }
+
+// checkRunOff looks for control passing from a file's last instruction into whatever the linker has put next.
+func (c *Checker) checkRunOff(t *shadow.Thread, a *activation, last *isa.Inst) {
+	if pc := t.Registers.PC; pc != last.Next() || !c.program.EndsCode(pc) {
+		return
+	}
+	fix := "What follows is whatever the linker puts there. End this path with a return or a jump."
+	if a.frame.Return == 0 {
+		fix = "What follows is whatever the linker puts there. End the program with a call of exit, or that system call."
+	}
+	c.report(a, violation{rule: record.ReturnAddress, at: last, message: "runs off the end of its file's code", fix: fix})
+	a.excuse(everything)
+	c.excuseCallers(t, a, everything)
+}

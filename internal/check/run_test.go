@@ -209,3 +209,20 @@ func TestUnobservedRunIsNotClean(t *testing.T) {
 		t.Errorf("failed: %v\n%s\n%s", result.Failed(), text, &sarif)
 	}
 }
+
+func TestMissingReturn(t *testing.T) {
+	for _, tt := range [][2]string{
+		{"x86_64-linux-gnu", "mov %rdi,%rax"},
+		{"x86_64-linux-gnu", "push %rax; call getpid@PLT"},
+		{"aarch64-linux-gnu", "cbnz x0, f"},
+		{"powerpc-linux-gnu", "li 3,1"},
+	} {
+		t.Run(tt[1], func(t *testing.T) {
+			t.Parallel()
+			result := run(t, withFunction(t, tt[0], "long f(long); int main(void) { f(0); }", tt[1]), patient())
+			if rulesFound(result) != record.ReturnAddress || result.Findings[0].Line != 4 {
+				t.Errorf("%+v", result)
+			}
+		})
+	}
+}

@@ -2,10 +2,14 @@ package check
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/callframe-abi/callframe/internal/program"
 	"github.com/callframe-abi/callframe/internal/record"
+	"github.com/callframe-abi/callframe/internal/toolchain"
+	"github.com/callframe-abi/callframe/internal/toolchain/tooltest"
 )
 
 func TestEachThreadIsChecked(t *testing.T) {
@@ -33,5 +37,17 @@ func TestEachThreadIsChecked(t *testing.T) {
 				t.Errorf("%+v", result)
 			}
 		})
+	}
+}
+
+func TestThreadsOfASharedLibrary(t *testing.T) {
+	const target = "aarch64-linux-gnu"
+	library := filepath.Join(t.TempDir(), "libthreads.so")
+	tooltest.Output(t, tooltest.Need(t, toolchain.For(target).GCC), "-shared", "-fpic", "-Dmain=start", "testdata/threads.c", "-o", library)
+	main := filepath.Join(t.TempDir(), "main.c")
+	tooltest.Check(t, os.WriteFile(main, []byte("int start(int, char **); int main(int n, char **v) { return start(n, v); }"), 0o600))
+	result := run(t, build(t, program.Options{Files: []string{main, "testdata/threads.S", library}, Target: target}), patient("faulty"))
+	if rulesFound(result) != record.CalleeSaved || result.End.Reason != record.Exited || result.End.Status != 0 {
+		t.Errorf("%+v", result)
 	}
 }

@@ -25,6 +25,7 @@ func advise(said string) string {
 		{"invalid instruction suffix for `push'", narrow},
 		{"invalid instruction suffix for `pop'", narrow},
 		{"not supported in 64-bit mode", narrow},
+		{"' not defined", "NASM needs a line \"extern NAME\" for each name from C or another file"},
 		{"undefined reference to `main'", "the files need a global main or _start"},
 	} {
 		if strings.Contains(said, known[0]) {

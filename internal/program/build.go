@@ -64,6 +64,9 @@ func Build(ctx context.Context, o Options) (_ *Program, err error) {
 			return nil, err
 		}
 	}
+	if o.Conv != "" && !slices.ContainsFunc(p.Functions, func(f *Function) bool { return f.User && f.Assembly }) {
+		p.Notes = append(p.Notes, "--conv has no effect, as no function is in assembly; a C function takes an attribute, such as __attribute__((stdcall))")
+	}
 	return p, p.addCommonLibrary()
 }
 

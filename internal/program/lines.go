@@ -95,7 +95,21 @@ func (p *Program) rowAt(address uint64) (row, bool) {
 // LineAt returns the source line of the instruction at pc.
 func (p *Program) LineAt(pc uint64) (Line, bool) {
 	r, ok := p.rowAt(pc - p.bias)
+	// A top-level asm has no row, and lies under that of the C before it.
+	if f := p.FunctionAt(pc); f != nil && f.Signature == nil && r.address+p.bias < f.Start && strings.HasSuffix(r.File, ".c") {
+		return Line{}, false
+	}
 	return r.Line, ok
+}
+
+// EndsCode reports whether pc is just past the end of some file's part of a section.
+func (p *Program) EndsCode(pc uint64) bool {
+	for i := p.rowIndex(pc - p.bias); i >= 0 && p.rows[i].address == pc-p.bias; i-- {
+		if p.rows[i].end {
+			return true
+		}
+	}
+	return false
 }
 
 // Body returns the address at which the line table says that a compiled

@@ -24,6 +24,7 @@ type Program struct {
 	Arch       *machine.Arch
 	Entry      uint64
 	Functions  []*Function // by address
+	Libraries  []string    // the shared ones that it names
 	Emitted    bool        // its assembly is callframe's own, not hand-written
 	Warnings   string      // what the compilers said
 	Notes      []string    // cautions about what could not be read

@@ -35,6 +35,7 @@ func (p *Program) load(pieces []piece) error {
 	}
 	defer file.Close()
 	p.Entry = file.Entry
+	p.Libraries, _ = file.ImportedLibraries() // the loader will complain of a damaged list
 	for _, s := range file.Sections {
 		if s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_ALLOC != 0 && (s.Flags&elf.SHF_WRITE == 0 || s.Flags&elf.SHF_EXECINSTR != 0) {
 			data, err := s.Data()

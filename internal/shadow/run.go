@@ -44,6 +44,7 @@ type Run struct {
 	ignored      map[*program.Function]bool
 	awaited      map[uint64]int  // how many frames return to each address
 	threadStarts map[uint64]bool // functions that the machine must be warned of
+	hidesThreads bool            // a library may start one unseen, and the machine has not yet been warned
 
 	floats      machine.Floats
 	hasFloats   bool
@@ -67,6 +68,7 @@ func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
 			r.threadStarts[f.Start] = true
 		case o.Follow(f):
 			r.entries[f.Start] = true
+		case shy && f.Name == "main": // to have a stop before any library is called
 		default:
 			continue
 		}
@@ -74,14 +76,20 @@ func New(m machine.Machine, p *program.Program, o Options) (*Run, error) {
 			return nil, err
 		}
 	}
+	r.hidesThreads = shy && slices.ContainsFunc(p.Libraries, isThirdParty)
 	r.current = r.thread(0)
 	return r, m.Registers(&r.current.Registers)
 }
 
 // startsThreads reports whether a function of the C, OpenMP or C++ library may start a thread.
 func startsThreads(name string) bool {
-	return slices.Contains([]string{"pthread_create", "thrd_create", "clone", "__kmpc_fork_call"}, name) ||
+	return slices.Contains([]string{"pthread_create", "thrd_create", "clone", "timer_create", "dlopen", "__kmpc_fork_call"}, name) ||
 		strings.HasPrefix(name, "GOMP_parallel") || strings.HasPrefix(name, "_ZNSt6thread15_M_start_thread")
+}
+
+func isThirdParty(library string) bool {
+	stem, _, _ := strings.Cut(library, ".so")
+	return !strings.HasPrefix(stem, "ld") && !slices.Contains([]string{"libc", "libm", "libpthread", "libgcc_s"}, stem)
 }
 
 // Unobserved reports whether the program has been left to run on by itself.
@@ -180,36 +188,38 @@ func (r *Run) begin(t *Thread) {
 
 func (r *Run) resume(t *Thread) (machine.Stop, error) {
 	r.hasFloats = false
+	if t != nil && r.threadStarts[t.Registers.PC] {
+		if err := r.allowThreads(); err != nil {
+			return machine.Stop{}, err
+		}
+	}
 	if t != nil && t.stepping() {
 		return r.Machine.Step()
 	}
 	if t != nil {
 		t.pending = nil
-		if err := r.release(t); err != nil {
-			return machine.Stop{}, err
-		}
+		r.release(t)
 	}
 	return r.Machine.Continue()
 }
 
 // release prepares to get a thread back after it has run at full speed.
-func (r *Run) release(t *Thread) error {
-	if r.threadStarts[t.Registers.PC] {
-		clear(r.threadStarts)
-		if err := r.Machine.(machine.ThreadShy).AllowThreads(); err != nil {
-			return r.letGo(err)
-		}
-	}
+func (r *Run) release(t *Thread) {
 	for t.Top() != nil && r.unwanted(t.Top(), t.Frames[:len(t.Frames)-1]) {
 		r.unawait(t.Top())
 		t.Frames = t.Frames[:len(t.Frames)-1]
 	}
 	r.await(t.Top())
 	r.await(t.signal)
-	return nil
 }
 
-func (r *Run) letGo(reason error) error {
+// allowThreads warns the machine of a thread or, if it cannot follow one, lets the program go.
+func (r *Run) allowThreads() error {
+	clear(r.threadStarts)
+	reason := r.Machine.(machine.ThreadShy).AllowThreads()
+	if reason == nil {
+		return nil
+	}
 	r.free = true
 	r.Notes = append(r.Notes, "the program ran unobserved from where it started a thread, as under qemu threads cannot be followed when "+reason.Error())
 	for address := range r.breakpoints {
@@ -257,6 +267,12 @@ func (r *Run) stopped(stop machine.Stop) (bool, error) {
 	if stop.Over() {
 		e.Kind, e.Stop = Ended, stop
 		return true, nil
+	}
+	if r.hidesThreads {
+		r.hidesThreads = false
+		if err := r.Machine.(machine.ThreadShy).AllowThreads(); err != nil {
+			r.Notes = append(r.Notes, "under qemu a thread that a shared library starts would upset the run, since "+err.Error())
+		}
 	}
 	if t.ID != 0 && !r.options.AllThreads {
 		r.current = nil

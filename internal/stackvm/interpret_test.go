@@ -32,7 +32,7 @@ func example(t testing.TB, name string) string {
 // examples gives what each prints, from the mathematics.
 var examples = map[string]string{
 	"add3": "12", "nested": "16", "factorial": "3628800", "fibonacci": "55", "ackermann": "9",
-	"tail-loop": "2", "optional": "25 30 1680",
+	"tail-call": "15", "tail-loop": "2", "optional": "25 30 1680",
 }
 
 func oneLine(output string) string { return strings.Join(strings.Fields(output), " ") }

@@ -210,7 +210,9 @@ func (r *replayer) writeMarks(f *liveFrame, w *effect) []mark {
 	switch {
 	case u.kind == staged:
 		arg := &u.callee.arguments[u.index]
-		return one(transient, roleOutgoing, arg.label(), arg.brief()+" of "+u.callee.name+", before it slides")
+		m := labelled(where, transient, roleOutgoing, arg.label(), arg.brief()+" of "+u.callee.name+", before it slides")
+		m.fixnum = len(arg.Pieces) == 1 && arg.Pieces[0].Conversion == abi.Fixnum
+		return []mark{m}
 	case u.kind == implicit:
 		return one(transient, roleReserved, "", u.callee.plan.Implicit[u.index].Kind.String())
 	case f.convention.Lisp != nil && w.pushed && w.flow.Exact && w.flow.Value == f.convention.Lisp.Marker:

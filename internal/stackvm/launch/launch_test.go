@@ -127,7 +127,7 @@ func TestExamples(t *testing.T) {
 		text, err := os.ReadFile(file)
 		tooltest.Check(t, err)
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			if !strings.Contains(file, "optional") {
+			if !strings.Contains(file, "optional") && !strings.Contains(file, "tail-call") { // Epiphany refuses those
 				agree(t, string(text), convention(t, "epiphany-elf", ""))
 			}
 			agree(t, string(text), convention(t, []string{"i686", "x86_64"}[i%2]+"-linux-gnu", "lisp"))
