@@ -15,6 +15,9 @@ func gccI386Param(p *Plan, v *Value, t *ctype.Type) {
 	mode := modeOf(p.model(), t)
 	free := len(p.argumentRegs()) - p.used.Ints
 	switch need := words(v.Size, 4); {
+	case need == 0 && p.Convention.smallIntsOnly: // elsewhere it fits in no registers at all
+		p.push(v, 0, 0, align, 4)
+		v.Pass, v.Pieces, v.Rule = None, nil, ruleEmpty
 	case mode.kind == likeMode || need == 0:
 		i386Push(p, v, align, i386Float)
 	case need <= free && (!p.Convention.smallIntsOnly || isSmallInteger(v, t)):

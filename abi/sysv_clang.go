@@ -9,7 +9,7 @@ const (
 	sysvMiscounted       Rule = "Clang counted on an integer register that is already taken, so those 8 bytes go on the stack."
 	sysvMovedAsInteger   Rule = "The psABI says otherwise, but Clang loads 8 bytes of this as an integer, so they take an integer register."
 
-	noteClangDrops = "Clang loses bytes of this call: it moves a union as its most aligned member, and leaves out the padding after a float in that member."
+	noteClangDrops = "Clang loses bytes of this call: it moves a union as its most aligned member, and stops at padding after a float, though data may follow."
 )
 
 // asClangMoves corrects a record's facts for the types that Clang loads it as.

@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"math/bits"
 	"sync"
 
 	"github.com/callframe-abi/callframe/ctype"
@@ -227,7 +228,7 @@ func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
 		at := offset + member.Offset
 		switch {
 		case member.BitField:
-			e.mergeIn(c.bitField(member, at, layout.Union))
+			e.mergeIn(c.bitField(member, at, t))
 		case isFlexibleArray(member.Type):
 		case c.Clang && at%c.OwnAlign(member.Type) != 0,
 			c.Clang && layout.Size > 16 && !layout.Union && member.Size != layout.Size:
@@ -239,11 +240,14 @@ func (c classifier) record(t *ctype.Type, offset int64) (e eightbytes) {
 	return c.cleanUp(e, offset, layout.Size)
 }
 
-func (c classifier) bitField(member *ctype.Member, offset int64, inUnion bool) eightbytes {
+func (c classifier) bitField(member *ctype.Member, offset int64, record *ctype.Type) eightbytes {
+	// GCC makes an ordinary integer of one that has an integer's width and alignment in its own struct.
+	whole := member.Bit == 0 && member.Bits == 8*int(member.Size) && bits.OnesCount(uint(member.Bits)) == 1 &&
+		member.Offset%member.Size == 0 && !member.Packed && !record.Record().Packed
 	switch {
 	case c.Clang && member.Name == "":
 		return eightbytes{}
-	case c.Clang || !inUnion:
+	case c.Clang || record.Kind() == ctype.KindStruct && !whole:
 		return filled(integer, offset, member.Size)
 	}
 	// In a union GCC takes it for the smallest integer that holds it, which can be misaligned.

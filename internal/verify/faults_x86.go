@@ -44,9 +44,12 @@ var x86Faults = []fault{
 		floating := holds(v.Type, ctype.KindFloat16) || holds(v.Type, ctype.KindFloat128)
 		return on(p, abi.AMD64) && v.Variadic && floating && v.Pass == abi.Direct && v.Size <= 16 && v.Pieces[0].Reg.Class() != abi.Vector
 	}},
+	{abi.Clang, "under System V va_arg stores whole registers over a smaller struct of _Float16, and over what follows it", func(p *abi.Plan, v *abi.Value) bool {
+		return v.Variadic && v.Size%8 == 6 && mayLoseBytes(p, v)
+	}},
 	// These strike many calls in which another bug is the cause, so they come last.
 	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", mayLoseBytes},
-	{abi.Clang, "under System V it drops the bytes of a union that are padding in its most aligned member", mayLoseBytes},
+	{abi.Clang, "under System V it drops data that follows a float and padding, as in another member of a union", mayLoseBytes},
 }
 
 // mayLoseBytes reports whether v is a record in vector registers that the caller too may pass only in part.
@@ -54,10 +57,7 @@ func mayLoseBytes(p *abi.Plan, v *abi.Value) bool {
 	if !on(p, abi.AMD64) || !v.Type.Kind().IsRecord() || !strings.Contains(v.Location(), "xmm") {
 		return false
 	}
-	if p.Convention.Target.Compiler == abi.Clang {
-		return holds(v.Type, ctype.KindUnion)
-	}
-	return holds(v.Type, ctype.KindFloat16)
+	return holds(v.Type, ctype.KindFloat16) || p.Convention.Target.Compiler == abi.Clang && holds(v.Type, ctype.KindUnion)
 }
 
 // garbledByMMX reports whether v may be lost even on the caller's side.
@@ -81,8 +81,9 @@ var flagFaults = []fault{
 
 // callerCrashes stop the caller before it has placed anything.
 var callerCrashes = []fault{
-	{abi.GCC, "on x86 it stores a struct of one vector as if the stack had the alignment of the struct's typedef", func(p *abi.Plan, v *abi.Value) bool {
-		return p.Convention.Frame == abi.PushedFrame && v.Type.Alignment() >= 16 && v.Type.Kind().IsRecord() && holds(v.Type, ctype.KindVector)
+	{abi.GCC, "on x86 it stores a realigned struct of one vector or _Float128 as if the stack had its alignment", func(p *abi.Plan, v *abi.Value) bool {
+		wide := holds(v.Type, ctype.KindVector) || holds(v.Type, ctype.KindFloat128)
+		return p.Convention.Frame == abi.PushedFrame && max(v.Align, v.Type.Alignment()) >= 16 && v.Type.Kind().IsRecord() && wide
 	}},
 }
 
