@@ -60,10 +60,18 @@ func armHomogeneous(m *ctype.Model, t *ctype.Type) (homogeneous, bool) {
 // one complex value or vector fills, whatever empty members it has.
 func aapcs64Homogeneous(p *Plan, t *ctype.Type) (homogeneous, bool) {
 	h, ok := armHomogeneous(p.model(), t)
-	if !ok && !p.clang() && t.Kind() == ctype.KindStruct {
-		if like := modeOf(p.model(), t).like; like != nil && !like.Kind().IsFloat() {
-			return armHomogeneous(p.model(), like)
+	if ok || p.clang() || t.Kind() != ctype.KindStruct {
+		return h, ok
+	}
+	like := modeOf(p.model(), t).like
+	if sole := shapeOf(p.model(), t).sole; sole != nil && sole.Kind() == ctype.KindVector && sole.Len() == 1 {
+		// Of the vectors of one element, only that of a double is a vector to GCC here.
+		if like = nil; sole.Elem().Kind() == ctype.KindDouble {
+			like = sole
 		}
+	}
+	if like != nil && !like.Kind().IsFloat() {
+		return armHomogeneous(p.model(), like)
 	}
 	return h, ok
 }

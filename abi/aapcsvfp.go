@@ -70,8 +70,9 @@ func armParam(p *Plan, v *Value, t *ctype.Type) error {
 	case t.Kind() == ctype.KindVector && v.Size > 16 && p.clang():
 		return notModelled("Clang splits a vector wider than any register", t)
 	case floating:
-		if armFloats(p, v, t, h, align); v.Rule == armStack && h.count > 1 && hasZeroArray(p.model(), t) {
-			return notModelled("Clang passes its members one by one, and too few registers are left for them", t)
+		gaps := p.state.taken&(p.state.taken+1) != 0
+		if armFloats(p, v, t, h, align); (gaps || v.Rule == armStack) && h.count > 1 && hasZeroArray(p.model(), t) {
+			return notModelled("Clang passes its members one by one, and no run of registers is sure to be left for them", t)
 		}
 	default:
 		armWords(p, v, t, align)

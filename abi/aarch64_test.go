@@ -19,6 +19,7 @@ func TestAArch64Linux(t *testing.T) {
 		{"a zero width does not spoil a struct", "struct s { float a; int : 0; float b; }; void f(struct s);", "v0 v1"},
 	}
 	checkPlacements(t, "aarch64-linux-gnu gcc", append(both,
+		placement{"a vector of one integer is not seen through", "typedef long v __attribute__((vector_size(8))); struct s { v a; int b[0]; }; void f(struct s);", "x0"},
 		placement{"a complex value fills a struct", "struct s { int a[0]; _Complex double b; }; struct s f(struct s);", "v0 v1 -> v0 v1"},
 		placement{"a vector fills a struct", "typedef int v __attribute__((vector_size(8))); struct s { int a[0]; v b; }; void f(struct s);", "v0"},
 		placement{"a double does not", "struct s { int a[0]; double b; }; void f(struct s);", "x0"},

@@ -1,6 +1,9 @@
 package abi_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestArm(t *testing.T) {
 	both := []placement{
@@ -17,4 +20,12 @@ func TestArm(t *testing.T) {
 		placement{"a zero width spoils a union", "union u { double a; int : 0; }; union u f(union u);", "r2 r3 -> *r0"}))
 	checkPlacements(t, "arm-linux-gnueabihf clang", append(both,
 		placement{"a zero width does not spoil a union", "union u { double a; int : 0; }; union u f(union u);", "d0 -> d0"}))
+}
+
+// Clang 22 puts these two floats in s3 and s6.
+func TestScatteredFloatsAreRefused(t *testing.T) {
+	const decl = "struct s { struct {} e[1]; float x, y; }; void f(float, float, float, double, struct s);"
+	if plan, err := lower(t, "arm-linux-gnueabihf clang", decl); err == nil || !strings.Contains(err.Error(), "one by one") {
+		t.Errorf("got %v, %v", plan, err)
+	}
 }

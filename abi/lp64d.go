@@ -131,7 +131,7 @@ func riscvFlatten(p *Plan, v *Value, t *ctype.Type, ints, floats []Reg) (usedInt
 	f := flatten(p.model(), t)
 	if f.count < 0 && !p.clang() && t.Kind() == ctype.KindStruct {
 		// An empty array stops GCC's flattening, but it may still see the whole as one floating value.
-		if mode := modeOf(p.model(), t); mode.kind == likeMode && isAlignedThroughout(p.model(), t, p.model().Align(mode.like)) {
+		if mode := modeOf(p.model(), t); mode.kind == likeMode && isAlignedThroughout(p.model(), t, p.model().OwnAlign(mode.like)) {
 			f = flatten(p.model(), mode.like)
 		}
 	}

@@ -15,7 +15,8 @@ func TestRISCV(t *testing.T) {
 	checkPlacements(t, "riscv64-linux-gnu gcc", append(both,
 		placement{"a struct typedef's alignment counts", aligned, "a0, a2"},
 		placement{"a struct that a double fills is a double", "struct s { double a; int b[0]; }; typedef struct s t __attribute__((aligned(2))); void f(t);", "fa0"},
-		placement{"unless it was packed", "struct __attribute__((packed)) s { double a; int b[0]; }; struct __attribute__((aligned(8))) o { struct s a; }; void f(struct o);", "a0"},
+		placement{"not if its member's typedef lowers its alignment", "typedef double t __attribute__((aligned(1))); struct s { t a; int b[0]; }; void f(struct s);", "a0"},
+		placement{"nor if it was packed", "struct __attribute__((packed)) s { double a; int b[0]; }; struct __attribute__((aligned(8))) o { struct s a; }; void f(struct o);", "a0"},
 		placement{"a zero width is ignored", "struct s { double a; int : 0; int b; }; void f(struct s);", "fa0 a0"},
 		placement{"a bit-field is as wide as its bits", "struct s { long a : 18; float b; }; void f(struct s, float);", "a0 fa0, fa1"},
 	))

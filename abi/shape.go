@@ -8,7 +8,7 @@ type shape struct {
 	empty bool
 	// flexible says that it ends in a flexible array, or has a member that does.
 	flexible bool
-	// zeroArray says that it has an array of no elements, at any depth.
+	// zeroArray says that it has an array of no bytes, at any depth.
 	zeroArray bool
 	// sole is its one scalar, at any depth, if it has just one and that fills it.
 	sole *ctype.Type
@@ -60,7 +60,7 @@ func computeShape(m *ctype.Model, layout *ctype.Layout) shape {
 
 func hasZeroArray(m *ctype.Model, t *ctype.Type) bool {
 	if t.Kind() == ctype.KindArray {
-		return t.Len() == 0 || hasZeroArray(m, t.Elem())
+		return t.Len() == 0 || m.Size(t.Elem()) == 0 || hasZeroArray(m, t.Elem())
 	}
 	return shapeOf(m, t).zeroArray
 }

@@ -75,8 +75,8 @@ var riscFaults = []fault{
 	{abi.GCC, "an under-aligned struct of one vector is copied with instructions that need alignment", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.PowerPC) && v.Size == 16 && v.Align < 16 && holds(v.Type, ctype.KindVector)
 	}},
-	{abi.GCC, "a wide vector with an aligned typedef is moved as if the stack had that alignment", func(p *abi.Plan, v *abi.Value) bool {
-		return on(p, abi.Arm) && v.Align > 8 && holds(v.Type, ctype.KindVector)
+	{abi.GCC, "an over-aligned vector or record is moved as if the stack had its alignment", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.Arm) && v.Align > 8
 	}},
 	{abi.GCC, "va_arg starts a small packed struct of an __int128 bit-field at an even register, and callers do not", func(p *abi.Plan, v *abi.Value) bool {
 		return on(p, abi.AArch64) && v.Variadic && v.Size <= 8 && (holds(v.Type, ctype.KindInt128) || holds(v.Type, ctype.KindUInt128))
