@@ -120,7 +120,7 @@ func (p *Plan) clangCounts(v *Value) (n clangCount) {
 		n.ints++
 	}
 	for i := 0; &p.Params[i] != v; i++ {
-		if earlier := &p.Params[i]; earlier.Rule != sysvUnnamedWide {
+		if earlier := &p.Params[i]; earlier.Rule != sysvUnnamedWide || !earlier.Variadic {
 			facts := factsOf(p.Convention.Target, earlier.Type)
 			n.take(p.Convention, &facts)
 		}

@@ -25,6 +25,7 @@ func TestSysV(t *testing.T) {
 	checkPlacements(t, "x86_64-linux-gnu clang", []placement{
 		{"unnamed bit-fields are padding", "struct s { unsigned : 32; unsigned : 32; char *p; }; void f(struct s, long);", "rdi, rsi"},
 		{"no ymm in a variadic function", "typedef float v __attribute__((vector_size(32))); void f(v, ...);", "stack+8"},
+		{"but it is counted as one", "typedef float v __attribute__((vector_size(32))); struct s { double a; }; void f(v, float, float, float, float, float, float, float, struct s, ...);", "stack+8, xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6, stack+40"},
 		{"a vector of one double", "typedef double v __attribute__((vector_size(8))); v f(v);", "stack+8 -> xmm0"},
 		{"a large array is overlooked", "typedef float v __attribute__((vector_size(32))); union u { int a[5]; v b; }; union u f(int);", "rdi -> ymm0"},
 		{"two halves before padding", "struct s { _Float16 a, b; int : 32; int c; }; void f(struct s);", "rdi rsi"},

@@ -47,6 +47,9 @@ var x86Faults = []fault{
 	{abi.Clang, "under System V va_arg stores whole registers over a smaller struct of _Float16, and over what follows it", func(p *abi.Plan, v *abi.Value) bool {
 		return v.Variadic && v.Size%8 == 6 && mayLoseBytes(p, v)
 	}},
+	{abi.Clang, "under System V its callers count a register for a variadic function's named wide vector, and va_arg does not", func(p *abi.Plan, v *abi.Value) bool {
+		return on(p, abi.AMD64) && p.Func.Variadic && !v.Variadic && v.Pass == abi.Direct && v.Size == 32 && holds(v.Type, ctype.KindVector)
+	}},
 	// These strike many calls in which another bug is the cause, so they come last.
 	{abi.GCC, "under System V it drops bytes of some structs that hold a complex _Float16", mayLoseBytes},
 	{abi.Clang, "under System V it drops data that follows a float and padding, as in another member of a union", mayLoseBytes},
