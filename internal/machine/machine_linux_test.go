@@ -6,8 +6,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/callframe-abi/callframe/abi"
 	"github.com/callframe-abi/callframe/internal/toolchain"
@@ -83,6 +86,7 @@ func TestMachines(t *testing.T) {
 			t.Run("threads", func(t *testing.T) { testThreads(start(t, "t", nil)) })
 			if tt.name == "ptrace" && toolchain.For(tt.target).Native() {
 				t.Run("daemon", func(t *testing.T) { testDaemon(t, start) })
+				t.Run("affinity", func(t *testing.T) { testAffinity(t, start) })
 			}
 		})
 	}
@@ -160,6 +164,39 @@ func testStepping(s *subject) {
 		}
 	}
 	s.expect(s.Continue, Stop{Kind: Exited, Status: 1})
+}
+
+// Neither the program nor the tracer's thread is left on one CPU by stepping.
+func testAffinity(t *testing.T, start starter) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var before, after unix.CPUSet
+	tooltest.Check(t, unix.SchedGetaffinity(0, &before))
+	stepInCPUs := func(steps int) (*subject, Stop) {
+		s := start(t, "c", nil)
+		s.breakAt("cpus")
+		stop, err := s.Continue()
+		for ; err == nil && steps > 0 && !stop.Over(); steps-- {
+			stop, err = s.Step()
+		}
+		s.must(err)
+		return s, stop
+	}
+	want := Stop{Kind: Exited, Status: before.Count() % 256}
+
+	s, stop := stepInCPUs(100_000)
+	if s.must(s.Close()); stop != want {
+		t.Errorf("stepping to the end gave %+v, want %+v", stop, want)
+	}
+	s, _ = stepInCPUs(100)
+	s.expect(s.Continue, want)
+	s.must(s.Close())
+
+	s, _ = stepInCPUs(100)
+	s.must(s.Close())
+	if s.must(unix.SchedGetaffinity(0, &after)); after != before {
+		t.Errorf("the tracer is left on %d CPUs of %d", after.Count(), before.Count())
+	}
 }
 
 func testSignals(s *subject) {

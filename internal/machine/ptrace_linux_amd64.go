@@ -39,6 +39,7 @@ type ptraced struct {
 	current *task
 	queue   []status       // stops that were collected while waiting for another
 	early   map[int]status // first stops of tasks whose creation has not been reported yet
+	cpu     sharedCPU
 	over    bool
 	killed  atomic.Bool
 }
@@ -280,6 +281,7 @@ func (p *ptraced) Close() error {
 	if p.tasks == nil {
 		return nil
 	}
+	p.cpu.part()
 	p.Kill()
 	// Descendants that left the process group are still traced, so are known.
 	for tid := range p.tasks {

@@ -66,6 +66,11 @@ func (p *ptraced) run(step bool) (Stop, error) {
 	if err == nil {
 		t.lastPC, t.lastSP = regs.Rip, regs.Rsp
 	}
+	if err == nil && step && len(p.tasks) == 1 && !p.isSystemCall(regs.Rip) {
+		p.cpu.step(t.tid)
+	} else {
+		p.cpu.part()
+	}
 	if err == nil && t.signal == 0 && p.isBreakpoint(regs.Rip) {
 		p.passBreakpoint(t, regs.Rip)
 	} else {
@@ -86,6 +91,13 @@ func (p *ptraced) run(step bool) (Stop, error) {
 func (p *ptraced) isBreakpoint(address uint64) bool {
 	_, set := p.breakpoints[address]
 	return set
+}
+
+// isSystemCall looks for syscall, sysenter or int 0x80.
+func (p *ptraced) isSystemCall(pc uint64) bool {
+	var code [2]byte
+	_ = p.Read(pc, code[:]) // unreadable code is no system call
+	return code == [2]byte{0x0f, 0x05} || code == [2]byte{0x0f, 0x34} || code == [2]byte{0xcd, 0x80}
 }
 
 func (p *ptraced) nextStatus() (status, error) {
@@ -120,12 +132,8 @@ func (p *ptraced) await(t *task) {
 // stop. The other threads are paused, or they could pass it unseen; but not for
 // a system call, which may be waiting for one of them.
 func (p *ptraced) passBreakpoint(t *task, pc uint64) {
-	if len(p.tasks) > 1 {
-		var code [2]byte
-		_ = p.Read(pc, code[:]) // unreadable code is no system call
-		if code != [2]byte{0x0f, 0x05} && code != [2]byte{0xcd, 0x80} {
-			p.pauseOthers()
-		}
+	if len(p.tasks) > 1 && !p.isSystemCall(pc) {
+		p.pauseOthers()
 	}
 	// A failed write means that the program has gone, which the wait reports.
 	_ = p.poke(pc, p.breakpoints[pc])

@@ -1,5 +1,7 @@
 /* One program for all the machine tests; its argument says what to do. */
+#define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +27,16 @@ static void *many(void *unused)
 
 void handler(int signal) { marker = signal; }
 
+/* On how many CPUs may it run, after a long stretch with no system call? */
+int cpus(void)
+{
+    cpu_set_t set;
+    for (int i = 0; i < 100; i++)
+        marker++;
+    sched_getaffinity(0, sizeof set, &set);
+    return CPU_COUNT(&set);
+}
+
 int count(void) { return __sync_add_and_fetch(&marker, 1); }
 
 /* Is the trap flag in a copy of the flags? */
@@ -46,6 +58,8 @@ int main(int argc, char **argv)
         return work(getchar(), 1.5);
     case 'a':
         return count() == 0x01020305 && !trapped();
+    case 'c':
+        _exit(cpus());
     case 't':
         for (int i = 0; i < 4; i++)
             pthread_create(&threads[i], 0, many, 0);
